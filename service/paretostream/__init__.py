@@ -1,0 +1,1 @@
+"""A small, readable, always current classifier for imbalanced data streams."""

@@ -1,0 +1,1 @@
+"""The model: its file, its predictions, and its explained and exported forms."""

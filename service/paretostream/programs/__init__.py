@@ -1,0 +1,1 @@
+"""The register machine: its instructions, vector kernels and introns."""

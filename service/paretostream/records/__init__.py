@@ -1,0 +1,1 @@
+"""JSON, files and tables as typed columns."""

@@ -1,0 +1,50 @@
+"""Rows as typed columns: what every reader makes and every learner and model takes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paretostream.records.cells import MISSING, Cells
+
+Label = str | int | float | bool
+
+
+def class_key(label: Label) -> str:
+    """What makes two labels one class: `1`, `1.0` and `"1"` share a key."""
+    if isinstance(label, bool):
+        return "true" if label else "false"
+    if isinstance(label, float) and label.is_integer():
+        return str(int(label))
+    return str(label)
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """Consecutive rows, stored by column."""
+
+    fields: tuple[str, ...]
+    cells: Cells
+    """Shape (fields, rows). Every NaN is either MISSING or a category, and nothing is infinite."""
+    texts: Mapping[int, str] = field(default_factory=dict)
+    """The text of each category, by its cell's bits."""
+    classes: Sequence[Label] = ()
+    """The labels as they were given. Several may share a class key, and some may be unused."""
+    labels: NDArray[np.int32] | None = None
+    """Each row's index into `classes`, or None when the rows are unlabelled."""
+
+    def __len__(self) -> int:
+        return int(self.cells.shape[1])
+
+    def take(self, rows: slice | NDArray[np.intp]) -> "Batch":
+        labels = None if self.labels is None else self.labels[rows]
+        return replace(self, cells=self.cells[:, rows], labels=labels)
+
+    def columns(self, names: Sequence[str]) -> Cells:
+        """A C-ordered copy of the named columns. A field that is absent is missing in every row."""
+        position = {name: index for index, name in enumerate(self.fields)}
+        cells = np.empty((len(names), len(self)))
+        for column, name in zip(cells, names, strict=True):
+            column[:] = self.cells[position[name]] if name in position else MISSING
+        return cells

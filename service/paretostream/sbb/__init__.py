@@ -1,0 +1,1 @@
+"""Symbiotic bid-based GP on a stream: the learner."""
