@@ -1,0 +1,1 @@
+"""The consuming loop, its checkpoints, and the process that runs it."""
