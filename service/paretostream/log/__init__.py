@@ -1,0 +1,1 @@
+"""The only way in: Kafka or an embedded log, behind one interface."""
