@@ -59,7 +59,7 @@ class ServiceWriter:
             return response
         reason = response.reason_phrase
         with suppress(ValueError, LookupError, TypeError):
-            reason = response.json()["detail"]
+            reason = response.json()["error"]
         kinds = {409: OutOfTurn, 429: BacklogFull} if method == "POST" else {}
         kind = kinds.get(response.status_code, LogError)
         raise kind(f"{self._shown} answered {response.status_code}: {reason}")

@@ -126,6 +126,10 @@ class MockBroker(Broker):
         count = ctypes.c_size_t(len(codes))
         self._call("push_request_errors_array", ctypes.c_int16(api_key), count, codes)
 
+    def advertise(self, port):
+        """Send clients to this loopback port, where a test's gateway listens."""
+        self._call("broker_set_host_port", 1, b"127.0.0.1", port)
+
     def down(self):
         """Drop every connection and refuse new ones. The data stays."""
         assert self._call("broker_set_down", 1) == 0

@@ -16,11 +16,13 @@ class Fetcher:
     def __init__(self, consumer: Client) -> None:
         self._consumer = consumer
         self._messages_a_poll = 1
+        self._gathered: list[Message] = []
+        """Outlives a poll that raises, since the consumer has moved past these."""
 
     def chunk(self, timeout: float) -> list[Message]:
         """Wait up to `timeout` for a first message, and a moment longer for those behind it."""
-        messages: list[Message] = []
-        size = 0
+        messages = self._gathered
+        size = _size(messages)
         deadline = time.monotonic() + timeout
         while size < _CHUNK_BYTES and len(messages) < _CHUNK_MESSAGES:
             polled = self._poll(max(0.0, deadline - time.monotonic()))
@@ -28,9 +30,10 @@ class Fetcher:
                 break
             deadline = min(deadline, time.monotonic() + _GATHER_SECONDS)
             messages += polled
-            size += sum(len(message.value or b"") for message in polled) + 1
+            size += _size(polled)
             fitting = _CHUNK_BYTES * len(messages) // size
             self._messages_a_poll = max(1, min(fitting // 2, _CHUNK_MESSAGES))
+        self._gathered = []
         return messages
 
     def _poll(self, timeout: float) -> list[Message]:
@@ -40,3 +43,7 @@ class Fetcher:
             for records in polled.values()
             for r in records
         ]
+
+
+def _size(messages: list[Message]) -> int:
+    return 1 + sum(len(message.value or b"") for message in messages)

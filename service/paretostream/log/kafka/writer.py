@@ -26,23 +26,23 @@ class KafkaWriter:
     def __init__(self, clients: Clients) -> None:
         self._clients = clients
         self._producer: Client = None
-        self._ensured: set[str] = set()
+        self._partition_counts: dict[str, int] = {}
         self._pending: list[Client] = []
         self._pending_bytes = 0
 
     def ensure(
         self, topic: str, partitions: int = 1, settings: Mapping[str, str] | None = None
-    ) -> None:
-        """Create the topic if it is missing."""
-        if topic in self._ensured:
-            return
+    ) -> int:
+        """Create the topic if it is missing. Returns how many partitions it has."""
+        if topic in self._partition_counts:
+            return self._partition_counts[topic]
         topics.check_name(topic)
         with self._explained(), closing(self._clients.admin()) as admin:
             self._producer = self._producer or self._clients.producer()
             if topics.describe(admin, topic) is None:
                 self._create(admin, topic, partitions, settings or {})
-            self._producer.partitions_for(topic)
-        self._ensured.add(topic)
+            count = self._partition_counts[topic] = len(self._producer.partitions_for(topic))
+        return count
 
     def send(
         self, topic: str, values: Sequence[bytes], keys: Sequence[bytes | None] | None = None
@@ -94,7 +94,7 @@ class KafkaWriter:
     def close(self) -> None:
         """Drops what has not been flushed."""
         producer, self._producer = self._producer, None
-        self._ensured.clear()
+        self._partition_counts.clear()
         self._pending, self._pending_bytes = [], 0
         if producer is not None:
             with suppress(errors.KafkaError):
