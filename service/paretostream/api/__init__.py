@@ -1,0 +1,1 @@
+"""The HTTP service: routes, metrics and the status page."""

@@ -1,0 +1,1 @@
+"""Thin routes, by what the client is doing."""
