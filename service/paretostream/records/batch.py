@@ -48,3 +48,26 @@ class Batch:
         for column, name in zip(cells, names, strict=True):
             column[:] = self.cells[position[name]] if name in position else MISSING
         return cells
+
+
+def concatenate(batches: Sequence[Batch]) -> Batch:
+    """The batches' rows in order, over all of their fields. Labelled if they all are."""
+    if len(batches) == 1:
+        return batches[0]
+    fields = tuple(sorted({name for batch in batches for name in batch.fields}))
+    position = {name: index for index, name in enumerate(fields)}
+    cells = np.full((len(fields), sum(map(len, batches))), MISSING)
+    texts: dict[int, str] = {}
+    classes: dict[tuple[Label, type], int] = {}
+    labels = []
+    start = 0
+    for batch in batches:
+        cells[[position[name] for name in batch.fields], start : start + len(batch)] = batch.cells
+        start += len(batch)
+        texts.update(batch.texts)
+        if batch.labels is not None:
+            index = [classes.setdefault((c, type(c)), len(classes)) for c in batch.classes]
+            labels.append(np.array(index, np.int32)[batch.labels])
+    if not batches or len(labels) < len(batches):
+        return Batch(fields, cells, texts)
+    return Batch(fields, cells, texts, [label for label, _ in classes], np.concatenate(labels))

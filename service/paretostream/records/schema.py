@@ -2,6 +2,9 @@
 
 from msgspec import Struct
 
+from paretostream.errors import UserError
+from paretostream.records.limits import MAX_TAP_ROWS, MAX_TAPS
+
 
 class Schema(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     """How records are read. Models and checkpoints store it, so that they read them alike."""
@@ -15,3 +18,9 @@ class Schema(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
     taps: int = 1
     tap_stride: int = 1
     tap_labels: bool = False
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.taps <= MAX_TAPS:
+            raise UserError(f"--taps must be from 1 to {MAX_TAPS}, not {self.taps}")
+        if not 1 <= self.tap_stride * max(self.taps - 1, 1) <= MAX_TAP_ROWS:
+            raise UserError(f"--tap-stride must put the last tap 1 to {MAX_TAP_ROWS:,} rows back")

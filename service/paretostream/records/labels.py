@@ -1,0 +1,39 @@
+"""Labels: which values can be one, and how a column of them is stored."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paretostream.records.limits import MAX_LABEL_CHARS
+from paretostream.records.values import read_value
+
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+
+
+def label_from_text(text: str) -> str | int:
+    """A CSV cell as a label. It is an integer only if it would be written back the same."""
+    return int(text) if _INTEGER.fullmatch(text) else text
+
+
+def label_fault(label: object, field: str) -> str | None:
+    """Why this value cannot be a label, if it cannot."""
+    if label is not None and type(label) not in (str, int, float, bool):
+        return f"the label {field!r} must be text, a number or a boolean"
+    if read_value(label) is None:
+        return f"no label in the field {field!r} (--label names the label field)"
+    if len(str(label)) > MAX_LABEL_CHARS:
+        return f"the label {field!r} is longer than {MAX_LABEL_CHARS} characters"
+    return None
+
+
+def index_labels(values: Sequence[Any]) -> tuple[list[Any], NDArray[np.int32]]:
+    """The distinct values in the order first seen, and each row's index among them."""
+    # Python takes True for 1, and they are two classes.
+    mixed = len(set(map(type, values))) > 1
+    keys = list(zip(values, map(type, values), strict=True)) if mixed else values
+    index = {key: position for position, key in enumerate(dict.fromkeys(keys))}
+    classes = [key[0] for key in index] if mixed else list(index)
+    return classes, np.fromiter(map(index.__getitem__, keys), np.int32, len(keys))

@@ -1,0 +1,82 @@
+"""The typing rule: what one value is, whether it came from JSON, a file or a table."""
+
+import math
+import re
+import struct
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from paretostream.records.batch import class_key
+from paretostream.records.cells import MISSING, category_bits
+from paretostream.records.limits import MAX_CATEGORY_CHARS
+
+NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+WORDS: dict[str, int | None] = {
+    "": None,
+    "?": None,
+    **{sign + word: None for sign in ("", "+", "-") for word in ("nan", "inf", "infinity")},
+    "true": 1,
+    "false": 0,
+}
+"""Text, in lower case, that is missing or a number although it has no digits."""
+
+Texts = dict[int, str]
+_NUMBER_TYPES = frozenset({int, float, bool})
+
+
+def read_value(value: object) -> int | float | str | None:
+    """A finite number, a category's text, or None for missing. Integers stay exact."""
+    if value is None:
+        return None
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    text = str(value).strip()
+    if NUMBER.fullmatch(text):
+        number = float(text)
+        if not math.isfinite(number):
+            return None
+        exact = len(text) <= MAX_CATEGORY_CHARS and text.lstrip("+-").isdigit()
+        return int(text) if exact else number
+    return WORDS.get(text.lower(), text[:MAX_CATEGORY_CHARS])
+
+
+def category_text(value: object) -> str | None:
+    """The category that a value is in a `--categorical` field: `7`, `7.0` and `"07"` are one."""
+    read = read_value(value)
+    return None if read is None else class_key(read)[:MAX_CATEGORY_CHARS]
+
+
+def pack_cells(values: Sequence[Any], texts: Texts, *, categorical: bool = False) -> bytes:
+    """The values' cells as native float64s. Their categories are added to `texts`.
+
+    Floats are copied as they are, so a source that can hold infinities must clear them.
+    Raises TypeError at an object or an array, which is how a caller learns of nesting for free.
+    """
+    layout = f"{len(values)}d"
+    if not categorical and values and type(values[0]) in _NUMBER_TYPES:
+        try:
+            return struct.pack(layout, *values)
+        except struct.error:
+            pass
+    cells = {}
+    for value in set(values):
+        kind = type(value)
+        if categorical or not (kind is float or (kind is int and value.bit_length() < 64)):
+            short = kind is str and len(value) <= MAX_CATEGORY_CHARS
+            cells[value], bits, text = (_remembered if short else _cell)(value, categorical)
+            if bits:
+                texts[bits] = text
+    return struct.pack(layout, *map(cells.get, values, values))
+
+
+def _cell(value: object, categorical: bool) -> tuple[float, int, str]:
+    """The cell and, for a category, its bits and text."""
+    read = category_text(value) if categorical else read_value(value)
+    if not isinstance(read, str):
+        return MISSING if read is None else float(read), 0, ""
+    bits = category_bits(read)
+    return struct.unpack("d", struct.pack("q", bits))[0], bits, read
+
+
+_remembered = lru_cache(maxsize=8192)(_cell)
