@@ -67,9 +67,7 @@ def _source_hash(folder: str) -> str:
     """numba notices edits only in a kernel's own file, so the cache is keyed on its callees'."""
     digest = xxh3_64()
     for path in sorted({*_PACKAGE.glob("programs/*.py"), *(_PACKAGE / folder).rglob("*.py")}):
-        source = path.read_bytes()
-        if path.parent.name == "programs" or b"programs.jit" in source:
-            digest.update(source)
+        digest.update(path.read_bytes())
     return f"{folder}-{digest.hexdigest()}"
 
 

@@ -42,7 +42,9 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
             if self.positive is None:
                 raise UserError("--max-fpr needs --positive CLASS")
             if self.objective != "balanced":
-                raise UserError("--max-fpr and --objective accuracy both set the decision: give one")
+                raise UserError(
+                    "--max-fpr and --objective accuracy both set the decision: give one"
+                )
 
     def schedule(self) -> tuple[int | Literal["all"] | None, int | None, float | None]:
         """Window, warm-up and increment, with the paper's filled in for a known stream length."""
