@@ -1,19 +1,24 @@
 """What `serve` tells its trainer."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct, structs
 
 from paretostream.errors import UserError
-from paretostream.log.address import LogAddress
+from paretostream.log.address import (
+    EMBEDDED_LABEL_TOPIC,
+    EMBEDDED_TOPIC,
+    LogAddress,
+    held_out_topic,
+)
 from paretostream.records.schema import Schema
 from paretostream.sbb.settings import Settings
 
-EMBEDDED_TOPIC = "rows"
-CHECKPOINT_SECONDS = 5.0
+
+def option_name(field_name: str) -> str:
+    return "--from" if field_name == "start" else "--" + field_name.replace("_", "-")
 
 
 class Source(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -44,17 +49,8 @@ class Source(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         return self.topic or EMBEDDED_TOPIC
 
     @property
-    def test_topic(self) -> str:
-        return f"{self.rows_topic}.test"
-
-    @property
     def labels_topic(self) -> str:
-        return (self.topic and self.label_topic) or f"{EMBEDDED_TOPIC}.labels"
-
-    def first_row(self) -> Literal["earliest", "latest"] | datetime:
-        if self.start == "earliest":
-            return "earliest"
-        return "latest" if self.start == "latest" else datetime.fromisoformat(self.start)
+        return (self.topic and self.label_topic) or EMBEDDED_LABEL_TOPIC
 
 
 class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -79,4 +75,15 @@ class TrainerConfig:
     models_topic: str | None = None
     dead_letter_topic: str | None = None
     pause: bool = True
-    checkpoint_seconds: float = CHECKPOINT_SECONDS
+    checkpoint_seconds: float | None = None
+    """None suits the interval to the checkpoint's size."""
+
+    def __post_init__(self) -> None:
+        source = self.options.source
+        read = {source.topic, held_out_topic(source.rows_topic), source.label_topic}
+        if source.topic is not None and source.topic == source.label_topic:
+            raise UserError("--label-topic must differ from --topic")
+        for name in ("models_topic", "dead_letter_topic"):
+            if (written := getattr(self, name)) is not None and written in read:
+                raise UserError(f"{option_name(name)} {written} is already in use for another job")
+            read.add(written)

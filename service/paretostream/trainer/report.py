@@ -45,7 +45,7 @@ class Rejection(Struct, frozen=True, kw_only=True):
     topic: str
     partition: int
     offset: int
-    line: int | None
+    line: int
     reason: str
 
 
@@ -80,12 +80,14 @@ class Report(Struct, frozen=True, kw_only=True):
     rows_learned: int = 0
     rows_rejected: int = 0
     rows_filtered: int = 0
-    """Left out by `--where`."""
+    """Left out by `--where`, and tombstones."""
     class_rows: dict[str, int] = field(default_factory=dict)
     rejections: tuple[Rejection, ...] = ()
     """The latest few, oldest first."""
     lag: int = 0
     log_state: LogState = "ok"
+    messages_skipped: int = 0
+    """Deleted from the log before they could be read."""
 
     generation: int = 0
     point_archive_size: int = 0

@@ -1,0 +1,71 @@
+"""When to checkpoint, and the order of doing it: outputs, then the file, then the log."""
+
+import logging
+import time
+from collections.abc import Callable
+
+from paretostream.trainer.intake import Bookmark
+from paretostream.trainer.state import Checkpoint, FeedState, State
+from paretostream.trainer.store import CheckpointStore
+from paretostream.trainer.trainer import Trainer
+
+logger = logging.getLogger(__name__)
+
+MIN_SECONDS = 5.0
+# A crash only costs the time to learn those rows again, so a large state is written less often.
+BYTES_PER_SECOND = 500_000
+
+
+class Checkpointer:
+    def __init__(
+        self, store: CheckpointStore, trainer: Trainer, resumed: State, seconds: float | None
+    ) -> None:
+        self.store = store
+        self.saved_at = resumed.report.checkpoint_at
+        self.error: str | None = None
+        self.failures = resumed.report.checkpoint_failures
+        self._trainer = trainer
+        self._seconds = seconds
+        self._bound = resumed.learner is not None
+        self._has_origin = bool(resumed.rows.positions.offsets)
+        self._newest: Bookmark | None = trainer.intake.bookmark() if self._bound else None
+        self._saved_work: tuple[int | None, int | None] = None, None
+        self._attempted = time.monotonic()
+
+    def save_if_due(self, capture: Callable[[], Checkpoint]) -> None:
+        interval = self._seconds or max(MIN_SECONDS, self.store.last_bytes / BYTES_PER_SECOND)
+        due = time.monotonic() - self._attempted >= interval
+        if not self._has_origin and (due or self.error is None):
+            self._save_origin()
+        # An idle state is saved twice, since the log is only trimmed behind the older checkpoint.
+        if due and self._saved_work[0] != self._trainer.work_done():
+            self.save(capture)
+
+    def save(self, capture: Callable[[], Checkpoint]) -> None:
+        """Nothing is saved before records are being accepted, so that a restart rereads all."""
+        intake = self._trainer.intake
+        if (self._bound or intake.proven()) and self._write(capture()):
+            if self._newest is not None:
+                intake.release(self._newest)
+            self._bound, self._newest = True, intake.bookmark()
+            self._saved_work = self._saved_work[1], self._trainer.work_done()
+
+    def _save_origin(self) -> None:
+        """`--from latest` must mean the same place after a crash."""
+        origin = self._trainer.intake.rows.origin
+        if origin.offsets and not self._bound:
+            blank = State(options=self._trainer.options, rows=FeedState(positions=origin))
+            self._has_origin = self._write(Checkpoint(blank))
+
+    def _write(self, checkpoint: Checkpoint) -> bool:
+        try:
+            self._trainer.intake.flush()
+            self.store.save(checkpoint)
+        except OSError as error:
+            self.error = f"the checkpoint could not be written: {error}"
+            self.failures += 1
+            logger.error("%s; the last good one is kept", self.error)
+        else:
+            self.saved_at, self.error = time.time(), None
+        self._attempted = time.monotonic()
+        return self.error is None

@@ -1,0 +1,1 @@
+"""The join of events with labels that come late, or never."""
