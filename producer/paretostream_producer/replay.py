@@ -29,7 +29,8 @@ class Replay:
     ) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._offsets = array("q", [0])
-        digest = xxh3_128(repr((shuffle and (seed,), noise and (noise, seed, label))).encode())
+        choices = seed if shuffle else None, (float(noise), seed, label) if noise else None
+        digest = xxh3_128(repr(choices).encode())
         for some in lines:
             text = b"".join(some)
             self._file.write(text)

@@ -8,7 +8,7 @@ import ctypes
 import os
 import time
 import uuid
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import confluent_kafka
 import pytest
@@ -121,10 +121,27 @@ class MockBroker(Broker):
         assert self._call("partition_delete_records", topic.encode(), partition, offset) == 0
 
     def refuse(self, api_key, *error_codes):
-        """Answer the next requests of this kind with these errors."""
+        """Answer the next requests of this kind with these errors, and later ones as usual."""
+        self._call("clear_request_errors", ctypes.c_int16(api_key))
         codes = (ctypes.c_int * len(error_codes))(*error_codes)
         count = ctypes.c_size_t(len(codes))
         self._call("push_request_errors_array", ctypes.c_int16(api_key), count, codes)
+
+    def fail_topic(self, topic, error_code):
+        """Answer questions about the topic with this error, until it is set to 0."""
+        self._call("topic_set_error", topic.encode(), error_code)
+
+    @contextmanager
+    def recording(self):
+        """A set that, after the block, holds the API key of every request made in it."""
+        api_keys, count = set(), ctypes.c_size_t()
+        self._call("start_request_tracking")
+        yield api_keys
+        self._library.rd_kafka_mock_get_requests.restype = ctypes.POINTER(ctypes.c_void_p)
+        self._library.rd_kafka_mock_request_api_key.restype = ctypes.c_int16
+        requests = self._call("get_requests", ctypes.byref(count))
+        for request in requests[: count.value]:
+            api_keys.add(self._library.rd_kafka_mock_request_api_key(ctypes.c_void_p(request)))
 
     def advertise(self, port):
         """Send clients to this loopback port, where a test's gateway listens."""

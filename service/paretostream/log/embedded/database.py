@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -76,13 +77,25 @@ class Database:
 
     def _create(self) -> None:
         self._db.execute("PRAGMA auto_vacuum = FULL")
-        self._db.execute("PRAGMA journal_mode = WAL")
+        self._use_write_ahead_log()
         with self.transaction(write=True) as db:
             # Another process may have come first.
             if _format(db) == 0:
                 for table in _TABLES:
                     db.execute(table)
                 db.execute(f"PRAGMA user_version = {FORMAT}")
+
+    def _use_write_ahead_log(self) -> None:
+        """SQLite does not wait by itself when two processes ask for this at once."""
+        deadline = time.monotonic() + _BUSY_SECONDS
+        while True:
+            try:
+                self._db.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

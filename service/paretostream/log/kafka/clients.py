@@ -40,6 +40,7 @@ _PRODUCER = {
 _FIXED = {"auto_offset_reset": "none", "enable_auto_commit": False, "acks": -1}
 _NOT_TEXT = re.compile(r"\w+serializer|bootstrap_servers|kafka_client|transactional_id")
 _BROKER = re.compile(r"(\w+://)?([\w.-]+|\[[\da-fA-F:.]+\])(:\d{1,5})?")
+_TIMEOUT = re.compile(r"timed? ?out", re.IGNORECASE)
 _COMPLAINT_SECONDS = 15.0
 
 
@@ -51,8 +52,8 @@ class _Complaints(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         for argument in record.args or ():
-            timeout = "Timeout" in type(argument).__name__
-            if isinstance(argument, Exception) and not timeout:
+            # The last attempt is cut short by the deadline, which hides why the others failed.
+            if isinstance(argument, Exception) and not _TIMEOUT.search(str(argument)):
                 self.latest, self.at = str(argument), time.monotonic()
 
     def recent(self) -> str:
@@ -63,6 +64,7 @@ _complaints = _Complaints(logging.WARNING)
 logging.getLogger("kafka.net").addHandler(_complaints)
 # The client logs every retry of an outage as an error and, at debug level, its passwords.
 logging.getLogger("kafka").propagate = False
+logging.getLogger("kafka").setLevel(logging.WARNING)
 
 
 class Clients:

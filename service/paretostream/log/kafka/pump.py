@@ -14,7 +14,7 @@ from typing import Literal
 from kafka import OffsetAndMetadata, TopicPartition, errors
 from msgspec.structs import replace
 
-from paretostream.log.base import Health, Message, Positions, Start
+from paretostream.log.base import Health, LogError, Message, Positions, Start
 from paretostream.log.kafka import topics
 from paretostream.log.kafka.clients import Client, Clients
 from paretostream.log.kafka.fetch import Fetcher
@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 
 SURVEY_SECONDS = 0.4
 RETRY_SECONDS = 0.5
+STALL_SECONDS = 35.0
 _WAIT_SECONDS = 0.25
 
 
@@ -43,7 +44,7 @@ class Pump:
         self._extent = Extent("", {}, {})
         self._origin = Positions()
         """Where the consumer was last set down."""
-        self._surveyed_at = 0.0
+        self._surveyed_at = self._flowed_at = 0.0
 
     def lag(self, taken: Positions) -> int:
         if not taken.offsets or taken.topic_id != self._origin.topic_id:
@@ -102,7 +103,7 @@ class Pump:
         for partition in topic.partitions:
             consumer.seek(partition, resumed.positions.offsets[partition.partition])
         self._origin, self._extent = resumed.positions, extent
-        self._surveyed_at = time.monotonic()
+        self._surveyed_at = self._flowed_at = time.monotonic()
         self.health = replace(
             self.health,
             skipped=self.health.skipped + resumed.skipped,
@@ -127,16 +128,17 @@ class Pump:
         # Transactions leave gaps, so only the consumer knows how far it has read.
         offsets = topics.by_number({p: consumer.position(p, 0) for p in topic.partitions})
         positions = Positions(self._positions.offsets | offsets, topic.id)
+        moved = positions != self._positions
         # Asked after the fetch: a topic made anew would have answered it with other rows.
-        unsure = bool(messages and topic.id)
+        unsure = moved and bool(topic.id)
         while not self.stopped.is_set():
             due = time.monotonic() - self._surveyed_at > SURVEY_SECONDS
             if (due or unsure) and topics.describe(admin, self._name) != topic:
                 return False
             if due:
                 self._survey(consumer, topic)
-            if due or messages:
-                self._report("ok")
+            if due or moved:
+                self._watch(flowing=moved or not self._extent.lag(positions))
             if self._offer(messages, positions):
                 break
             unsure = False
@@ -148,6 +150,14 @@ class Pump:
         self._extent = replace(self._extent, end=end)
         self._commit(consumer, topic)
         self._surveyed_at = time.monotonic()
+
+    def _watch(self, *, flowing: bool) -> None:
+        """The client retries some refusals of a fetch for ever, and says nothing."""
+        if flowing:
+            self._flowed_at = time.monotonic()
+            self._report("ok")
+        elif time.monotonic() - self._flowed_at > STALL_SECONDS:
+            raise LogError(f"topic {self._name!r} has unread messages, but the broker sends none")
 
     def _offer(self, messages: list[Message], positions: Positions) -> bool:
         if messages or positions != self._positions:
