@@ -14,7 +14,7 @@ from paretostream.api.server import configure, listen
 from paretostream.model.model import Calibration, Model, Symbiont
 from paretostream.programs.assembly import assemble
 from paretostream.records.cells import category_bits
-from paretostream.trainer.report import Report
+from paretostream.trainer.report import Alerts, JoinCounts, Quality, Rejection, Report
 
 HOSTILE = (
     '<img src=x onerror="window.hacked=1">',
@@ -39,6 +39,36 @@ def fraud_model(classes=("ok", "fraud"), fields=("amount", "card.country"), **op
         texts={abroad: "XX"},
         calibration=Calibration(1.0, ((0.0,) + (-3.0,) * (len(classes) - 1),)),
         **options,
+    )
+
+
+def busy_report(classes=("ok", "fraud")):
+    """A report with every optional part. The second class is the positive one."""
+    keys = [str(label) for label in classes]
+    dr = dict.fromkeys(keys, 1.0) | {keys[1]: 0.75}
+    confusion = {key: {key: 90} for key in keys} | {keys[1]: {keys[0]: 1, keys[1]: 3}}
+    alerts = Alerts(positive=keys[1], fpr=0.008, precision=0.4, recall=0.75, alert_rate=0.02)
+    quality = Quality(
+        rows=94, avg_dr=0.875, accuracy=0.99, dr=dr, confusion=confusion, alerts=alerts
+    )
+    return Report(
+        state="learning",
+        warnings=(f"the field {keys[0]} may give the label away",),
+        settings={"max_fpr": 0.01},
+        rows_learned=12_000,
+        rows_rejected=3,
+        class_rows=dict.fromkeys(keys, 6000),
+        rejections=(Rejection(topic="rows", partition=0, offset=9, line=2, reason=keys[0]),),
+        lag=7,
+        generation=400,
+        point_archive_size=42,
+        state_digest="abc",
+        test_rows=94,
+        test=quality,
+        recent=quality,
+        prequential_dr=dr,
+        prequential_avg_dr=0.8,
+        join=JoinCounts(events_waiting=11, labels_unmatched=5),
     )
 
 

@@ -5,6 +5,7 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
 
 from paretostream.api import openapi
 from paretostream.api.access import Access
@@ -13,7 +14,7 @@ from paretostream.api.gate import Gate
 from paretostream.api.metrics import Metrics
 from paretostream.api.predictor import Predictor
 from paretostream.api.responses import EXPECTED_ERRORS, error_response
-from paretostream.api.routes import feeding, inference, predicting, watching
+from paretostream.api.routes import feeding, inference, page, predicting, watching
 from paretostream.api.status import current_status
 from paretostream.log.base import Writer
 from paretostream.trainer.source import ChampionSource
@@ -27,7 +28,7 @@ def create_app(
     status = partial(current_status, source, predictor, settings)
     metrics = Metrics(status)
     predict = predicting.predict_endpoint(predictor, bodies)
-    app = FastAPI(
+    app = FastAPIOffline(
         title="paretostream",
         version=version("paretostream"),
         description=openapi.DESCRIPTION,
@@ -40,5 +41,6 @@ def create_app(
     app.include_router(feeding.router(source, feeding.Feeder(writer, bodies)))
     app.include_router(watching.router(source, predictor, status, metrics))
     app.include_router(inference.router(predictor, bodies, app.version))
+    app.include_router(page.router())
     openapi.add_components(app, token=bool(access.token))
     return app

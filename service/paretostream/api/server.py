@@ -6,6 +6,7 @@ import socket
 import uvicorn
 from starlette.types import ASGIApp
 
+from paretostream.api.protocol import Protocol
 from paretostream.errors import UserError
 
 # Leaves the trainer most of the five seconds in which SIGTERM must end the service.
@@ -27,6 +28,7 @@ def run(app: ASGIApp, host: str, port: int) -> None:
 def configure(app: ASGIApp) -> uvicorn.Config:
     return uvicorn.Config(
         app,
+        http=Protocol,
         lifespan="off",
         ws="none",
         log_level="warning",

@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from paretostream.errors import UserError
 from paretostream.records.batch import class_key
 from paretostream.records.limits import MAX_FIELDS, MAX_MESSAGE_RECORDS
-from paretostream.records.messages import Parsed
+from paretostream.records.messages import Parsed, load
 
 if TYPE_CHECKING:
     from paretostream.model.model import Model, Prediction
@@ -24,6 +24,8 @@ NUMBER_TYPES = {
     **{f"UINT{bits}": f"<u{bits // 8}" for bits in (8, 16, 32, 64)},
     **{f"FP{bits}": f"<f{bits // 8}" for bits in (16, 32, 64)},
 }
+MAX_VALUES = 2_000_000
+"""A binary value may take one byte to send, and takes about fifty in a record."""
 LENGTH_PREFIX = struct.Struct("<I")
 
 
@@ -53,9 +55,11 @@ def read_request(body: bytes, json_length: int | None) -> tuple[InferenceRequest
     """The request and its records. Binary tensors, the clients' default, follow the JSON."""
     end = len(body) if json_length is None else json_length
     try:
-        request = msgspec.json.decode(body[:end], type=InferenceRequest)
-    except (ValueError, RecursionError) as error:
+        request = msgspec.convert(load(body[:end]), InferenceRequest)
+    except ValueError as error:
         raise UserError(f"not an inference request: {error}") from None
+    if sum(math.prod(tensor.shape) for tensor in request.inputs) > MAX_VALUES:
+        raise UserError(f"the inputs hold more than {MAX_VALUES:,} values: send them in parts")
     columns = {}
     for tensor in request.inputs:
         size = tensor.parameters.binary_data_size if tensor.parameters else None
