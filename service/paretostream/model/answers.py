@@ -1,11 +1,10 @@
 """A model's answers to JSON records, as /predict and the scoring worker give them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
-from msgspec import Struct, structs
+from msgspec import Struct, defstruct, structs
 
 from paretostream.records.batch import Batch, Label, class_key
 from paretostream.records.decode import Decoded, from_parsed
@@ -31,7 +30,7 @@ class Answer(Struct, omit_defaults=True, gc=False):
 class _Names(Struct, frozen=True):
     schema: Schema
     known_fields: frozenset[str]
-    class_keys: list[str]
+    by_class: Callable[..., Any]
 
 
 def read(model: "Model", parsed: Parsed) -> Decoded:
@@ -56,14 +55,15 @@ def unknown_reason(model: "Model") -> str:
 
 
 def answers(model: "Model", batch: Batch) -> list[Answer]:
+    """For msgspec to encode: what becomes an object of scores need not be a dict."""
     winners, scores, probabilities, _ = model.predict(batch)
-    keys = repeat(_names(model).class_keys)
+    by_class = _names(model).by_class
     return list(
         map(
             Answer,
             map(model.classes.__getitem__, winners.tolist()),
-            map(dict, map(zip, keys, scores.tolist())),
-            map(dict, map(zip, keys, probabilities.tolist())),
+            map(by_class, *scores.T.tolist()),
+            map(by_class, *probabilities.T.tolist()),
         )
     )
 
@@ -78,8 +78,18 @@ def _names(model: "Model") -> _Names:
     return _Names(
         structs.replace(model.schema, where=()),
         frozenset(model.known_fields),
-        [class_key(label) for label in model.classes],
+        _object_maker(tuple(map(class_key, model.classes))),
     )
+
+
+@lru_cache(maxsize=2)
+def _object_maker(keys: tuple[str, ...]) -> Callable[..., Any]:
+    """A struct is built several times faster than a dict, but its keys cannot need escaping."""
+    names = {f"class_{index}": key for index, key in enumerate(keys)}
+    try:
+        return defstruct("ByClass", list(names), rename=names, gc=False)
+    except ValueError:
+        return lambda *values: dict(zip(keys, values, strict=True))
 
 
 def _dotted_names(record: Record) -> Record:
