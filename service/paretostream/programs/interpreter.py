@@ -1,7 +1,10 @@
 """The one interpreter: each instruction runs across a block of rows before the next starts."""
 
+import math
+from typing import Any
+
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from paretostream.programs.functions import cos, exp, log_abs
 from paretostream.programs.instructions import LARGEST, REGISTERS, SMALLEST, Code, Op, Source
@@ -21,14 +24,23 @@ from paretostream.records.cells import Cells
 
 BLOCK = 256
 """Rows run at a time. The registers of a block stay in the first-level cache."""
+CACHE_LINE = 64
 OPERAND = REGISTERS * BLOCK
 
 Floats = NDArray[np.float32]
 
 
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """Zeros that start on a cache line, so that no load of lanes straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % CACHE_LINE
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
 def new_registers() -> Floats:
     """Scratch space for `run`: a row for each register, and one for the operand."""
-    return np.zeros((REGISTERS + 1, BLOCK), np.float32)
+    return aligned_zeros((REGISTERS + 1, BLOCK), np.float32)
 
 
 def padded(rows: int) -> int:

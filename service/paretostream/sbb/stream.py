@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from paretostream.programs.interpreter import BLOCK, Floats, new_registers
+from paretostream.programs.interpreter import BLOCK, Floats, aligned_zeros, new_registers
 from paretostream.programs.jit import inlined
 from paretostream.programs.random import Generator, generator
 from paretostream.records.cells import Cells
@@ -39,7 +39,9 @@ class Stream(NamedTuple):
 
 def new_stream(seed: int, fields: int, classes: int) -> Stream:
     scratch = StreamScratch(
-        np.zeros((fields, BLOCK)), np.zeros((classes + 1, BLOCK), np.float32), new_registers()
+        aligned_zeros((fields, BLOCK), np.float64),
+        aligned_zeros((classes + 1, BLOCK), np.float32),
+        new_registers(),
     )
     return Stream(
         np.zeros(1, CLOCK),

@@ -29,6 +29,8 @@ from paretostream.sbb.window import EMPTY
 
 ARCHIVE_BONUS = float(POINTS)
 """More than any shared fitness, so that the archive outranks every dominated host."""
+TIE = 2.0**-15
+"""The cost of a member. Of equally fit hosts the smaller stays, or all would swell."""
 LANE_MASK = (1 << LANES) - 1
 
 
@@ -66,7 +68,7 @@ def _select_hosts(state: PaperState) -> None:
         scratch.chosen[host] = scratch.front[host] or size <= KEPT_HOSTS
     share_hosts(scratch.solvers, POINTS, scratch.chosen, scratch.scores)
     for host in range(HOSTS):
-        scratch.scores[host] += ARCHIVE_BONUS * scratch.front[host]
+        scratch.scores[host] += ARCHIVE_BONUS * scratch.front[host] - TIE * hosts[host]["size"]
     mark_best(scratch.scores, KEPT_HOSTS, scratch.chosen)
     kept = 0
     for host in range(HOSTS):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paretostream.programs.instructions import INSTRUCTION, Code
-from paretostream.programs.interpreter import Floats
+from paretostream.programs.interpreter import Floats, aligned_zeros
 from paretostream.records.cells import Cells
 from paretostream.sbb.pareto import WIDTH, BitSets, Flags
 from paretostream.sbb.stream import Records, Stream
@@ -80,25 +80,27 @@ class PaperState(NamedTuple):
 def new_state(stream: Stream, window: Window) -> PaperState:
     fields, classes = window.rows.shape[1], len(window.counts)
     points = Points(
-        np.zeros((fields, WIDTH)), np.full(WIDTH, EMPTY, np.int32), np.zeros(WIDTH, np.int64)
+        aligned_zeros((fields, WIDTH), np.float64),
+        np.full(WIDTH, EMPTY, np.int32),
+        np.zeros(WIDTH, np.int64),
     )
     symbionts = Symbionts(
         np.zeros(MAX_SYMBIONTS, SYMBIONT),
         np.zeros((MAX_SYMBIONTS, MAX_LENGTH), INSTRUCTION),
         np.zeros((MAX_SYMBIONTS, MAX_LENGTH), INSTRUCTION),
-        np.zeros((MAX_SYMBIONTS, WIDTH), np.float32),
+        aligned_zeros((MAX_SYMBIONTS, WIDTH), np.float32),
         np.arange(MAX_SYMBIONTS, dtype=np.int32),
         np.zeros(MAX_SYMBIONTS, np.int32),
         np.zeros(fields),
         np.zeros(1, TALLY),
     )
     scratch = PaperScratch(
-        np.zeros((2, WIDTH), np.int64),
+        aligned_zeros((2, WIDTH), np.int64),
         np.zeros(POINTS, np.bool_),
         np.zeros(POINTS, np.bool_),
         np.zeros(WIDTH, np.float32),
-        np.zeros((WIDTH + 1, WIDTH), np.float32),
+        aligned_zeros((WIDTH + 1, WIDTH), np.float32),
         np.zeros((2, classes), np.int64),
     )
-    hosts, solved = np.zeros(HOSTS, HOST), np.zeros((2, WIDTH), np.int64)
+    hosts, solved = np.zeros(HOSTS, HOST), aligned_zeros((2, WIDTH), np.int64)
     return PaperState(stream, window, np.zeros(1, PLAN), points, symbionts, hosts, solved, scratch)

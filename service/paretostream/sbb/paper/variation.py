@@ -16,9 +16,8 @@ from paretostream.sbb.parts import gen_hosts, implements
 
 MIN_MEMBERS = 2
 DELETE_DECAY = ADD_DECAY = 0.7
-CLONE_CHANCE = 0.1
 RELABEL_CHANCE = 0.1
-MAX_RETRIES = 8
+MAX_RETRIES = 4
 
 
 @implements(gen_hosts, PaperState)
@@ -32,7 +31,8 @@ def _gen_hosts(state: PaperState) -> None:
         cross(hosts[below(rng, KEPT_HOSTS)], hosts[below(rng, KEPT_HOSTS)], child, rng)
         delete_members(child, rng)
         add_members(child, symbionts, elders, rng)
-        mutate_members(state, child)
+        place = below(rng, child["size"])
+        child["members"][place] = mutant(state, child["members"][place])
         _enlist(symbionts, child)
 
 
@@ -113,19 +113,9 @@ def add_members(host: np.void, symbionts: Symbionts, elders: int, rng: Generator
         odds *= ADD_DECAY
 
 
-@helper
-def mutate_members(state: PaperState, host: np.void) -> None:
-    """Replace at least one member by a mutated clone."""
-    rng, changed = state.stream.rng, False
-    while not changed:
-        for place in range(host["size"]):
-            if chance(rng, CLONE_CHANCE):
-                host["members"][place] = _mutant(state, host["members"][place])
-                changed = True
-
-
 @inlined
-def _mutant(state: PaperState, parent: int) -> int:
+def mutant(state: PaperState, parent: int) -> int:
+    """A mutated clone, mutated again while it bids like a living program."""
     symbionts, rng = state.symbionts, state.stream.rng
     slot = create(symbionts)
     info, genome = symbionts.info[slot], symbionts.genomes[slot]
