@@ -4,9 +4,13 @@ import sys
 
 import typer
 
+from paretostream.cli.demo import demo
+from paretostream.cli.evaluate import evaluate
+from paretostream.cli.predict import predict
 from paretostream.cli.produce import produce
 from paretostream.cli.score import score
 from paretostream.cli.serve import serve
+from paretostream.cli.train import train
 from paretostream.errors import UserError
 from paretostream.records.display import printable
 
@@ -20,8 +24,10 @@ app = typer.Typer(
 )
 
 # The options of commands that run in containers are also environment variables.
-for service in (serve, produce, score):
+for service in (demo, serve, produce, score):
     app.command(context_settings={"auto_envvar_prefix": "PARETOSTREAM"})(service)
+for command in (train, predict, evaluate):
+    app.command()(command)
 
 
 def main() -> None:

@@ -5,9 +5,10 @@ import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Option
+from typer import Argument, Option
 
 from paretostream.errors import UserError
 from paretostream.records.schema import Schema
@@ -19,6 +20,8 @@ KafkaOption = Annotated[
     list[str] | None,
     Option(metavar="NAME=VALUE", help="A kafka-python client setting. Repeat for more."),
 ]
+DataFile = Annotated[Path, Argument(metavar="FILE", help="CSV, JSON lines or Parquet.")]
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file.")]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 _Fields = list[str] | None

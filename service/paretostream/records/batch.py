@@ -1,6 +1,6 @@
 """Rows as typed columns: what every reader makes and every learner and model takes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -40,6 +40,9 @@ class Batch:
     def take(self, rows: slice | NDArray[np.intp]) -> "Batch":
         labels = None if self.labels is None else self.labels[rows]
         return replace(self, cells=self.cells[:, rows], labels=labels)
+
+    def slices(self, rows: int) -> Iterator["Batch"]:
+        return (self.take(slice(start, start + rows)) for start in range(0, len(self), rows))
 
     def columns(self, names: Sequence[str]) -> Cells:
         """A C-ordered copy of the named columns. A field that is absent is missing in every row."""

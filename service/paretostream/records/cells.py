@@ -27,3 +27,8 @@ def category_bits(text: str) -> int:
 def bits_of(cells: Cells) -> NDArray[np.int64]:
     """The same memory as integers. A category's bits are above MISSING_BITS; no other's are."""
     return cells.view(np.int64)
+
+
+def clear_infinities(cells: Cells) -> None:
+    """Make infinities missing, and likewise the negative NaNs that arithmetic makes."""
+    cells[~np.isfinite(cells) & (bits_of(cells) < MISSING_BITS)] = MISSING

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from paretostream.records import roles
 from paretostream.records.batch import Batch
-from paretostream.records.cells import MISSING, MISSING_BITS, Cells, bits_of
+from paretostream.records.cells import Cells, clear_infinities
 from paretostream.records.flatten import SCALAR_TYPES, flatten
 from paretostream.records.labels import index_labels, label_fault
 from paretostream.records.limits import MAX_FIELDS, MAX_NAME_CHARS, MAX_SPARSE_CELLS
@@ -34,6 +34,8 @@ class Decoded(msgspec.Struct):
     """Rows that `--where` left out."""
     ids: list[Any] | None
     """Each row's id, or None if no record has the id field."""
+    records: list[Record]
+    """Each row as a JSON object, perhaps flattened."""
 
 
 class _Plan(msgspec.Struct, frozen=True):
@@ -62,8 +64,7 @@ def from_records(
     """As `decode`, for Python objects. Each record counts as a message of its own."""
     parsed = Parsed(list(records), list(range(len(records))), [1] * len(records), [])  # type: ignore[arg-type]
     decoded = _from_flat(_flattened(parsed), schema, labelled, only)
-    cells = decoded.batch.cells
-    cells[~np.isfinite(cells) & (bits_of(cells) < MISSING_BITS)] = MISSING
+    clear_infinities(decoded.batch.cells)
     return decoded
 
 
@@ -110,7 +111,7 @@ def _from_flat(
     texts: Texts = {}
     batch = Batch(plan.features, _cells(records, plan, texts), texts, classes, labels)
     ids = _column(records, schema.id_field) if schema.id_field in keys else None
-    return Decoded(batch, np.array(parsed.origins, np.intp), parsed.rejects, filtered, ids)
+    return Decoded(batch, np.array(parsed.origins, np.intp), parsed.rejects, filtered, ids, records)
 
 
 def _within_limits(keys: Names) -> bool:

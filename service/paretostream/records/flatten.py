@@ -36,13 +36,16 @@ def _add_fields(record: Mapping[Any, Any], prefix: str, flat: Record, depth: int
                 # Clipped, since a long name would be copied for every field below it.
                 _add_fields(value, f"{name[:MAX_NAME_CHARS]}.", flat, depth - 1)
                 continue
-            value = _scalar(value)
+            value = scalar(value)
         if name in flat:
             raise ValueError(f"the field {name[:MAX_NAME_CHARS]!r} is given twice, once nested")
         flat[name] = value
 
 
-def _scalar(value: object) -> object:
+def scalar(value: object) -> object:
+    """Any Python object as a value that the typing rule takes."""
+    if type(value) in SCALAR_TYPES:
+        return value
     if isinstance(value, list | tuple | set) or np.ndim(value):  # type: ignore[arg-type]
         return Length(len(value))  # type: ignore[arg-type]
     if isinstance(value, np.number | np.bool_):

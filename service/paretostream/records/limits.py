@@ -12,6 +12,8 @@ MAX_NAME_CHARS = 256
 MAX_CATEGORY_CHARS = 256
 MAX_LABEL_CHARS = 256
 MAX_CLASSES = 256
+MAX_TRUE_CLASSES = 1024
+"""Distinct labels in a file that is evaluated. It may have classes that the model lacks."""
 MAX_SPARSE_CELLS = 1 << 23
 """Rows times fields of one batch, where records share so few names that most cells are missing."""
 MAX_TAPS = 64

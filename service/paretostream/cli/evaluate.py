@@ -1,0 +1,84 @@
+"""paretostream evaluate"""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+from paretostream.cli.options import AsJson, DataFile, ModelFile
+from paretostream.errors import UserError
+from paretostream.records.batch import class_key
+from paretostream.records.display import percent, printable, table, warn
+
+if TYPE_CHECKING:
+    from paretostream.model.evaluation import Confusion
+    from paretostream.model.model import Model
+
+
+def evaluate(model_file: ModelFile, file: DataFile, as_json: AsJson = False) -> None:
+    """Score a model on labelled rows: rates by class, average DR and the confusion matrix."""
+    from paretostream.model import evaluation
+    from paretostream.model.file import load
+    from paretostream.records.files import read_batches
+    from paretostream.records.header import listed
+
+    model = load(model_file)
+    batches = read_batches(file, model.schema, labelled=True, only=evaluation.source_fields(model))
+    confusion = evaluation.evaluate(model, batches)
+    if not confusion.rows:
+        raise UserError(f"{file}: no rows to evaluate")
+    if unknown := sorted(set(confusion.counts) - set(map(class_key, model.classes))):
+        warn(f"the model has no class {listed(unknown)}, so such rows all count as missed")
+    report = _report(model, confusion)
+    print(json.dumps(report) if as_json else _text(report))
+
+
+def _report(model: "Model", confusion: "Confusion") -> dict[str, Any]:
+    keys = confusion.classes
+    report: dict[str, Any] = {
+        "rows": confusion.rows,
+        "avg_dr": confusion.average_dr,
+        "accuracy": confusion.accuracy,
+        "classes": {key: confusion.rates(key)._asdict() for key in keys},
+        "confusion": {true: {key: confusion.count(true, key) for key in keys} for true in keys},
+    }
+    if model.decision.positive is not None:
+        positive = model.classes[model.decision.positive]
+        rates = confusion.rates(class_key(positive))
+        report["alerts"] = {
+            "positive": positive,
+            "max_fpr": model.decision.max_fpr,
+            "fpr": rates.fpr,
+            "precision": rates.precision,
+            "recall": rates.dr,
+            "alert_rate": rates.alert_rate,
+        }
+    return report
+
+
+def _text(report: dict[str, Any]) -> str:
+    by_class = [
+        [key, f"{rates['rows']:,}", *(percent(rates[name]) for name in ("dr", "fpr", "precision"))]
+        for key, rates in report["classes"].items()
+    ]
+    matrix = [
+        [true, *(f"{count:,}" for count in row.values())]
+        for true, row in report["confusion"].items()
+    ]
+    parts = [
+        f"{report['rows']:,} rows: average DR {percent(report['avg_dr'])}, "
+        f"accuracy {percent(report['accuracy'])}",
+        table([["class", "rows", "DR", "FPR", "precision"], *by_class]),
+        table([["true \\ predicted", *report["confusion"]], *matrix]),
+    ]
+    if alerts := report.get("alerts"):
+        parts.insert(1, _alerts(alerts))
+    return "\n\n".join(parts)
+
+
+def _alerts(alerts: dict[str, Any]) -> str:
+    fpr = "-" if alerts["fpr"] is None else f"{alerts['fpr']:.3%}"
+    budget = f" (budget {alerts['max_fpr']:.3%})" if alerts["max_fpr"] else ""
+    return (
+        f"Alerts on {printable(class_key(alerts['positive']))}: FPR {fpr}{budget}, "
+        f"precision {percent(alerts['precision'])}, recall {percent(alerts['recall'])}, "
+        f"alert rate {percent(alerts['alert_rate'])}"
+    )

@@ -1,0 +1,100 @@
+"""Rows of a CSV or Parquet file, as a batch or as JSON lines."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from paretostream.records import roles
+from paretostream.records.batch import Batch
+from paretostream.records.columns import column_cells, distinct
+from paretostream.records.labels import label_fault, label_from_text
+from paretostream.records.schema import Schema
+from paretostream.records.spelling import Ambiguous, json_value, respell
+from paretostream.records.values import Texts, category_text
+
+
+class RowError(ValueError):
+    """A row of a file cannot be read."""
+
+    def __init__(self, row: int, cause: str) -> None:
+        super().__init__(f"row {row}: {cause}")
+
+
+@dataclass(frozen=True)
+class Chunk:
+    columns: Mapping[str, pa.Array]
+    rows: NDArray[np.intp]
+    """Each row's number in the file."""
+    separator: str | None = None
+    """That of a CSV file, whose cells are all text."""
+
+    def keep(self, wanted: NDArray[np.bool_]) -> "Chunk":
+        bits = pa.py_buffer(np.packbits(wanted, bitorder="little"))
+        mask = pa.Array.from_buffers(pa.bool_(), len(wanted), [None, bits])
+        columns = {name: column.filter(mask) for name, column in self.columns.items()}
+        return replace(self, columns=columns, rows=self.rows[wanted])
+
+    def where(self, schema: Schema) -> "Chunk":
+        chunk = self
+        for name, wanted in roles.conditions(schema).items():
+            values, index = distinct(chunk.columns[name])
+            values = chunk._respell(name, True, values).to_pylist()
+            chunk = chunk.keep(np.array([category_text(v) in wanted for v in values], bool)[index])
+        return chunk
+
+    def batch(self, fields: tuple[str, ...], schema: Schema) -> Batch:
+        texts: Texts = {}
+        cells = np.empty((len(fields), len(self.rows)))
+        for row, name in zip(cells, fields, strict=True):
+            categorical = roles.is_categorical(name, schema)
+            spelled = partial(self._respell, name, categorical)
+            row[:] = column_cells(
+                self.columns[name], texts, categorical=categorical, respell=spelled
+            )
+        return Batch(fields, cells, texts)
+
+    def labels(self, name: str, *, required: bool) -> tuple[list[Any], NDArray[np.int32]]:
+        """A label that is not required, and missing, is the empty text."""
+        values, index = distinct(self.columns[name])
+        classes = [self._label(value) for value in values.to_pylist()]
+        for position, label in enumerate(classes):
+            if fault := label_fault(label, name):
+                if required:
+                    raise RowError(self.rows[np.argmax(index == position)], fault)
+                classes[position] = ""
+        return classes, index
+
+    def lines(self, label: str) -> list[bytes]:
+        """Each row as a JSON object that decodes to the same cells and label."""
+        members = []
+        for name, column in self.columns.items():
+            values, index = distinct(column)
+            if name == label:
+                given = map(self._label, values.to_pylist())
+            elif self.separator:
+                given = map(json_value, self._respell(name, False, values).to_pylist())
+            else:
+                given = values.to_pylist()
+            key = msgspec.json.encode(name) + b":"
+            encoded = np.array([key + msgspec.json.encode(value) for value in given], object)
+            members.append(encoded[index].tolist())
+        return [b"{%b}" % row for row in map(b",".join, zip(*members, strict=True))]
+
+    def _label(self, value: Any) -> Any:
+        return label_from_text(value.strip()) if self.separator and value else value
+
+    def _respell(self, name: str, categorical: bool, values: pa.Array) -> pa.Array:
+        if self.separator is None:
+            return values
+        try:
+            return respell(values, self.separator, categorical=categorical)
+        except Ambiguous as error:
+            row = pc.ascii_trim_whitespace(self.columns[name]).to_pylist().index(error.text)
+            raise RowError(self.rows[row], f"column {name!r}: {error}") from None

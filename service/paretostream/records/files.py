@@ -1,0 +1,196 @@
+"""CSV, JSON lines and Parquet files, a bounded number of rows at a time.
+
+The format is told from the content. The first row that cannot be read ends the reading with an
+error that names the file, the row and the cause.
+"""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from paretostream.errors import UserError
+from paretostream.records import delimited, roles
+from paretostream.records.batch import Batch
+from paretostream.records.chunks import Chunk, RowError
+from paretostream.records.columns import flat_columns, flat_names
+from paretostream.records.decode import Names, from_parsed
+from paretostream.records.flatten import flatten
+from paretostream.records.header import listed, named_columns, respelled
+from paretostream.records.labels import index_labels, label_fault
+from paretostream.records.limits import MAX_MESSAGE_BYTES, MAX_RECORD_BYTES
+from paretostream.records.messages import Parsed, Record, Reject, parse
+from paretostream.records.schema import Schema
+
+_JSON_START = re.compile(rb"\s*(?:\[\s*[{\]]|\{)")
+_JSON_DOCUMENT = re.compile(rb"\s*(?:\[|\{\s*\n)")
+"""An array, or an object laid out over several lines."""
+_JSON_CHUNK_BYTES = 1 << 19
+_PARQUET_CHUNK_CELLS = 1 << 20
+
+
+def read_batches(
+    path: Path, schema: Schema, *, labelled: bool, only: Names | None = None
+) -> Iterator[Batch]:
+    """`only` are the fields that a model reads. They must be there, and no other is typed.
+
+    Under `--tap-labels` rows carry labels even if they need none; a missing one is "".
+    """
+    with _naming(path):
+        head = _head(path)
+        batches = (
+            _json_batches(path, head, schema, labelled, only)
+            if _is_json(head)
+            else _table_batches(path, head, schema, labelled, only)
+        )
+        yield from filter(len, batches)
+
+
+def count_rows(path: Path, schema: Schema) -> int:
+    return sum(map(len, read_batches(path, schema, labelled=True, only=())))
+
+
+def read_lines(path: Path, label: str = "class") -> Iterator[list[bytes]]:
+    """Each row as one line of JSON, which decodes to the cells and label of `read_batches`."""
+    with _naming(path):
+        head = _head(path)
+        if _is_json(head):
+            for first, parsed in _json_chunks(path, head):
+                _refuse(parsed.rejects, first)
+                yield list(map(msgspec.json.encode, parsed.records))
+        else:
+            for chunk in _open_table(path, head, [label])[1]:
+                yield chunk.lines(label)
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, OSError, pa.ArrowException) as error:
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        raise UserError(f"{path}: {cause}") from error
+
+
+def _open(path: Path) -> pa.NativeFile:
+    """Decompresses by the name's ending."""
+    return pa.input_stream(path)
+
+
+def _head(path: Path) -> bytes:
+    if not path.is_file():
+        raise ValueError("not a regular file" if path.exists() else "no such file")
+    with _open(path) as stream:
+        head: bytes = stream.read(MAX_RECORD_BYTES + 1)
+    if not head.removeprefix(codecs.BOM_UTF8).strip():
+        raise ValueError("the file is empty")
+    if head.startswith(b"PK\x03\x04"):
+        raise ValueError("a workbook or zip archive; save the table as CSV")
+    return head
+
+
+def _is_json(head: bytes) -> bool:
+    return bool(_JSON_START.match(head.removeprefix(codecs.BOM_UTF8)))
+
+
+def _json_batches(
+    path: Path, head: bytes, schema: Schema, labelled: bool, only: Names | None
+) -> Iterator[Batch]:
+    # A record may lack a field, so only a file that never has any is the wrong one.
+    known = not only
+    for first, parsed in _json_chunks(path, head):
+        decoded = from_parsed(parsed, schema, labelled=labelled, only=only)
+        _refuse(decoded.rejects, first)
+        batch = decoded.batch
+        if schema.tap_labels and not labelled:
+            batch = _with_optional_labels(batch, decoded.records, schema.label)
+        known = known or bool(batch.fields)
+        yield batch
+    if only and not known:
+        raise ValueError(f"no record has any field that the model reads: {listed(only)}")
+
+
+def _with_optional_labels(batch: Batch, records: list[Record], label: str) -> Batch:
+    given = [flatten(record).get(label) for record in records]
+    classes, labels = index_labels(["" if label_fault(value, label) else value for value in given])
+    return replace(batch, classes=classes, labels=labels)
+
+
+def _json_chunks(path: Path, head: bytes) -> Iterator[tuple[int, Parsed]]:
+    """Parsed records, and the number of the row that the first of their messages is."""
+    with io.BufferedReader(_open(path), _JSON_CHUNK_BYTES) as stream:
+        if _JSON_DOCUMENT.match(head.removeprefix(codecs.BOM_UTF8)):
+            yield 1, parse([stream.read(MAX_MESSAGE_BYTES + 1)])
+            return
+        first = 1
+        while text := stream.read(_JSON_CHUNK_BYTES) + stream.readline(MAX_RECORD_BYTES + 1):
+            if text.strip():
+                yield first, parse([text])
+            first += text.count(b"\n")
+
+
+def _refuse(rejects: list[Reject], first: int) -> None:
+    if rejects:
+        raise RowError(first + rejects[0].line - 1, rejects[0].reason)
+
+
+def _table_batches(
+    path: Path, head: bytes, schema: Schema, labelled: bool, only: Names | None
+) -> Iterator[Batch]:
+    conditions = list(roles.conditions(schema))
+    names, chunks = _open_table(path, head, [schema.label, *conditions, *(only or ())])
+    if labelled and schema.label not in names:
+        raise ValueError(f"no column {schema.label!r}; give --label one of {listed(names)}")
+    if absent := [name for name in conditions if name not in names]:
+        raise ValueError(f"no column {listed(absent)}, which --where names")
+    if absent := [name for name in only or () if name not in names]:
+        raise ValueError(f"no column {listed(absent)}, which the model reads")
+    fields = tuple(
+        sorted(n for n in (names if only is None else only) if roles.is_feature(n, schema))
+    )
+    for chunk in chunks:
+        chunk = chunk.where(schema)
+        batch = chunk.batch(fields, schema)
+        if labelled or (schema.tap_labels and schema.label in names):
+            classes, labels = chunk.labels(schema.label, required=labelled)
+            batch = replace(batch, classes=classes, labels=labels)
+        yield batch
+
+
+def _open_table(path: Path, head: bytes, wanted: list[str]) -> tuple[list[str], Iterator[Chunk]]:
+    if head.startswith(b"PAR1"):
+        given, chunks = _open_parquet(path)
+    else:
+        header = delimited.find_header(head)
+        given, chunks = header.names, delimited.read_chunks(_open(path), header)
+    places = respelled(named_columns(given), wanted)
+
+    def named(chunk: Chunk) -> Chunk:
+        columns = list(chunk.columns.values())
+        return replace(chunk, columns={name: columns[place] for name, place in places.items()})
+
+    return list(places), map(named, chunks)
+
+
+def _open_parquet(path: Path) -> tuple[list[str], Iterator[Chunk]]:
+    from pyarrow.parquet import ParquetFile
+
+    file = ParquetFile(path, pre_buffer=False)
+    names = flat_names(file.schema_arrow)
+
+    def chunks() -> Iterator[Chunk]:
+        first = 1
+        with file:
+            for rows in file.iter_batches(_PARQUET_CHUNK_CELLS // (len(names) + 16)):
+                columns = flat_columns(pa.Table.from_batches([rows]))
+                yield Chunk(columns, np.arange(first, first + len(rows)))
+                first += len(rows)
+
+    return names, chunks()

@@ -1,0 +1,42 @@
+"""A file's column names: which are usable, and which the schema and the model mean."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from paretostream.records.limits import MAX_FIELDS, MAX_NAME_CHARS
+
+_PANDAS_INDEX = "__index_level_0__"
+_NAMES_SHOWN = 8
+
+
+def named_columns(names: Sequence[str]) -> dict[str, int]:
+    """Each name's position. Columns without one hold an index or nothing, and are left out."""
+    columns = {name: place for place, name in enumerate(names) if name not in ("", _PANDAS_INDEX)}
+    if len(columns) > MAX_FIELDS:
+        raise ValueError(f"more than {MAX_FIELDS:,} columns")
+    if max(map(len, names), default=0) > MAX_NAME_CHARS:
+        raise ValueError(f"a column's name is longer than {MAX_NAME_CHARS} characters")
+    if twice := [name for name, count in Counter(names).items() if name and count > 1]:
+        raise ValueError(f"the header names {listed(twice)} twice; is it missing?")
+    return columns
+
+
+def respelled(columns: dict[str, int], wanted: Iterable[str]) -> dict[str, int]:
+    """With each wanted name in place of the column that differs from it only in letter case."""
+    columns, wanted = dict(columns), dict.fromkeys(wanted)
+    spare: dict[str, list[str]] = {}
+    for name in columns:
+        if name not in wanted:
+            spare.setdefault(name.casefold(), []).append(name)
+    for name in wanted:
+        if name not in columns and (found := spare.pop(name.casefold(), None)):
+            if len(found) > 1:
+                raise ValueError(f"the columns {listed(found)} could each be {name!r}")
+            columns[name] = columns.pop(found[0])
+    return columns
+
+
+def listed(names: Iterable[str]) -> str:
+    shown = list(map(repr, names))
+    more = f" and {len(shown) - _NAMES_SHOWN} more" if len(shown) > _NAMES_SHOWN else ""
+    return ", ".join(shown[:_NAMES_SHOWN]) + more

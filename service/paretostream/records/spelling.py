@@ -1,0 +1,49 @@
+"""Numbers as a CSV file spells them."""
+
+import re
+
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from paretostream.records.values import read_value
+
+_DECIMAL_COMMA = r"^([+-]?[0-9]*),([0-9]+(?:[eE][+-]?[0-9]+)?)$"
+_THOUSANDS = (
+    r"^[+-]?[1-9][0-9]{0,2}(?:"
+    r"(?:,[0-9]{3})+(?:\.[0-9]+)?"
+    r"|(?:\.[0-9]{3})+,[0-9]+"
+    # Not three points, which is an IP address.
+    r"|(?:\.[0-9]{3}){2}"
+    r"|(?:['’\x{a0}\x{202f}][0-9]{3})+(?:[.,][0-9]+)?"  # noqa: RUF001
+    r")$"
+)
+_JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,2})?")
+
+
+class Ambiguous(ValueError):
+    def __init__(self, text: str) -> None:
+        super().__init__(
+            f"{text!r} seems to have thousands separators; "
+            "save the file without them, or name the column in --categorical"
+        )
+        self.text = text
+
+
+def respell(values: pa.Array, separator: str, *, categorical: bool) -> pa.Array:
+    """Without padding, and with decimal points. A number that would pass for text is refused."""
+    values = pc.ascii_trim_whitespace(values)
+    if separator != ",":
+        values = pc.replace_substring_regex(values, _DECIMAL_COMMA, r"\1.\2")
+    if not categorical:
+        grouped = values.filter(pc.match_substring_regex(values, _THOUSANDS))
+        if len(grouped):
+            raise Ambiguous(grouped[0].as_py())
+    return values
+
+
+def json_value(text: str | None) -> object:
+    """A cell as JSON: a number, digit for digit, if JSON can spell it so."""
+    if text is None or read_value(text) is None:
+        return None
+    return msgspec.Raw(text) if _JSON_NUMBER.fullmatch(text) and text != "-0" else text
