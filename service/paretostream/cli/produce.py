@@ -39,7 +39,7 @@ def produce(
     noise: Annotated[
         float, Option(min=0, max=1, metavar="P", help="The share of training labels to flip.")
     ] = 0,
-    label: Annotated[str, Option(metavar="FIELD", help="The label, for --noise.")] = "class",
+    label: Annotated[str, Option(metavar="FIELD", help="The label field.")] = "class",
 ) -> None:
     """Replay rows into the log. Run again, it goes on where it stopped."""
     from paretostream.records.files import read_lines
@@ -50,13 +50,14 @@ def produce(
     writer, topic = _destination(kafka, topic, kafka_option, url, token)
     train, test = _files(source, test)
     with closing(writer), ExitStack() as stack:
-        # Both files are read before anything is sent, so that a bad one leaves no half a replay.
-        rows = Replay(read_lines(train), shuffle=shuffle, seed=seed, noise=noise, label=label)
+        # Both files are read before anything is sent, so that a bad one leaves no partial replay.
+        lines = read_lines(train, label)
+        rows = Replay(lines, shuffle=shuffle, seed=seed, noise=noise, label=label)
         stack.callback(rows.close)
         if not len(rows):
             raise UserError(f"{train} has no rows")
         if test:
-            held_out = stack.enter_context(closing(Replay(read_lines(test))))
+            held_out = stack.enter_context(closing(Replay(read_lines(test, label))))
             _send("test", held_out, writer, held_out_topic(topic), 0)
         _send("training", rows, writer, topic, rate)
 
