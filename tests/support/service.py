@@ -54,16 +54,25 @@ def easy_records(count, seed=0, label="class"):
 class Service:
     """Starts at once. `wait_live` waits for the port."""
 
-    def __init__(self, arguments, log_path, *, command="serve", env=None, token=None, **popen):
+    def __init__(
+        self,
+        arguments,
+        log_path,
+        *,
+        command="serve",
+        program=(sys.executable, "-m", "paretostream"),
+        env=None,
+        token=None,
+        **popen,
+    ):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         self.http = httpx.Client(base_url=self.url, headers=headers, timeout=60, verify=False)
         self._log_path = Path(log_path)
-        program = [sys.executable, "-m", "paretostream", command, "--port", str(self.port)]
         with self._log_path.open("wb") as log:
             self.process = subprocess.Popen(
-                [*program, *map(str, arguments)],
+                [*program, command, "--port", str(self.port), *map(str, arguments)],
                 stdout=log,
                 stderr=log,
                 env=os.environ | (env or {}),

@@ -14,7 +14,7 @@ from typer import Option
 from paretostream.errors import UserError
 from paretostream.log.base import Writer
 from paretostream.trainer.config import TrainerConfig
-from paretostream.trainer.logs import log_to_stderr
+from paretostream.trainer.process import prepare_process
 from paretostream.trainer.source import ChampionSource
 
 logger = logging.getLogger(__name__)
@@ -64,7 +64,7 @@ class Listener:
 
 @contextmanager
 def started(source: ChampionSource) -> Iterator[ChampionSource]:
-    log_to_stderr()
+    prepare_process()
     # Until the server installs its own handler, SIGTERM must still unwind this block.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     source.start()

@@ -9,9 +9,9 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from paretostream.errors import UserError
-from paretostream.trainer.channel import Failure
-from paretostream.trainer.logs import log_to_stderr
+from paretostream.trainer.channel import FIRST, Failure
 from paretostream.trainer.loop import run
+from paretostream.trainer.process import prepare_process
 
 # Where the two share a core, the API goes first.
 NICENESS = 10
@@ -21,12 +21,12 @@ def main() -> int:
     # Ctrl-C reaches the whole process group. The parent answers it with SIGTERM, when it is ready.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.nice(NICENESS)
-    log_to_stderr()
+    prepare_process()
     parent = Connection(os.dup(sys.stdin.fileno()))
     config = parent.recv()
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
     try:
-        run(config, parent.send)
+        run(config, parent.send, may_renew=FIRST in sys.argv)
     except ConnectionError:
         return 1
     except Exception as error:

@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 from paretostream.trainer.report import Report
 
+FIRST = "first"
+"""The argument of the first trainer that a service starts. Only that may ask for a Renewal."""
+
 
 class Update(NamedTuple):
     report: Report
@@ -17,3 +20,7 @@ class Failure(NamedTuple):
     """The trainer's last words."""
 
     message: str
+
+
+class Renewal:
+    """Asks for a fresh process. One that compiled the kernels holds on to over 100 MB."""

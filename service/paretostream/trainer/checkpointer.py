@@ -4,10 +4,9 @@ import logging
 import time
 from collections.abc import Callable
 
-from paretostream.trainer.intake import Bookmark
+from paretostream.trainer.intake import Bookmark, Intake
 from paretostream.trainer.state import Checkpoint, FeedState, State
 from paretostream.trainer.store import CheckpointStore
-from paretostream.trainer.trainer import Trainer
 
 logger = logging.getLogger(__name__)
 
@@ -18,48 +17,50 @@ BYTES_PER_SECOND = 500_000
 
 class Checkpointer:
     def __init__(
-        self, store: CheckpointStore, trainer: Trainer, resumed: State, seconds: float | None
+        self, store: CheckpointStore, intake: Intake, resumed: State, seconds: float | None
     ) -> None:
         self.store = store
         self.saved_at = resumed.report.checkpoint_at
         self.error: str | None = None
         self.failures = resumed.report.checkpoint_failures
-        self._trainer = trainer
+        self._intake = intake
+        self._options = resumed.options
         self._seconds = seconds
         self._bound = resumed.learner is not None
         self._has_origin = bool(resumed.rows.positions.offsets)
-        self._newest: Bookmark | None = trainer.intake.bookmark() if self._bound else None
+        self._newest: Bookmark | None = intake.bookmark() if self._bound else None
         self._saved_work: tuple[int | None, int | None] = None, None
         self._attempted = time.monotonic()
 
-    def save_if_due(self, capture: Callable[[], Checkpoint]) -> None:
+    def save_if_due(self, work: int, capture: Callable[[], Checkpoint]) -> None:
+        """`work` stands for the state: it grows whenever that changes."""
         interval = self._seconds or max(MIN_SECONDS, self.store.last_bytes / BYTES_PER_SECOND)
         due = time.monotonic() - self._attempted >= interval
-        if not self._has_origin and (due or self.error is None):
-            self._save_origin()
+        if due or self.error is None:
+            self.save_origin()
         # An idle state is saved twice, since the log is only trimmed behind the older checkpoint.
-        if due and self._saved_work[0] != self._trainer.work_done():
-            self.save(capture)
+        if due and self._saved_work[0] != work:
+            self.save(work, capture)
 
-    def save(self, capture: Callable[[], Checkpoint]) -> None:
+    def save(self, work: int, capture: Callable[[], Checkpoint]) -> None:
         """Nothing is saved before records are being accepted, so that a restart rereads all."""
-        intake = self._trainer.intake
+        intake = self._intake
         if (self._bound or intake.proven()) and self._write(capture()):
             if self._newest is not None:
                 intake.release(self._newest)
             self._bound, self._newest = True, intake.bookmark()
-            self._saved_work = self._saved_work[1], self._trainer.work_done()
+            self._saved_work = self._saved_work[1], work
 
-    def _save_origin(self) -> None:
+    def save_origin(self) -> None:
         """`--from latest` must mean the same place after a crash."""
-        origin = self._trainer.intake.rows.origin
-        if origin.offsets and not self._bound:
-            blank = State(options=self._trainer.options, rows=FeedState(positions=origin))
+        origin = self._intake.rows.origin
+        if origin.offsets and not (self._bound or self._has_origin):
+            blank = State(options=self._options, rows=FeedState(positions=origin))
             self._has_origin = self._write(Checkpoint(blank))
 
     def _write(self, checkpoint: Checkpoint) -> bool:
         try:
-            self._trainer.intake.flush()
+            self._intake.flush()
             self.store.save(checkpoint)
         except OSError as error:
             self.error = f"the checkpoint could not be written: {error}"

@@ -40,7 +40,7 @@ class Feed:
         self.state = replace(state, held=[])
         self._decode = decode
         self.patience = patience
-        self.origin = state.positions
+        self.origin = reader.positions()
         """Where this feed began to read. It has no offsets until the topic has been seen."""
         self.steps = 0
         """How often the state has changed."""

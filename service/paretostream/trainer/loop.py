@@ -4,55 +4,91 @@ import signal
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, closing, nullcontext
+from typing import TYPE_CHECKING
 
 import msgspec
 
-from paretostream.trainer.channel import Update
+from paretostream.log.base import Log
+from paretostream.sbb.settings import Settings
+from paretostream.trainer.channel import Renewal, Update
+from paretostream.trainer.checkpointer import Checkpointer
 from paretostream.trainer.config import TrainerConfig
 from paretostream.trainer.intake import Intake
-from paretostream.trainer.publisher import Publisher
 from paretostream.trainer.reconcile import reconcile
 from paretostream.trainer.state import State
 from paretostream.trainer.store import CheckpointStore
 
+if TYPE_CHECKING:
+    from paretostream.trainer.publisher import Publisher
+    from paretostream.trainer.reporter import Reporter
+    from paretostream.trainer.trainer import Trainer
+
 _SHORTEST_NAP, _LONGEST_NAP = 0.002, 0.05
 
 
-def run(config: TrainerConfig, send: Callable[[Update], None]) -> None:
+def run(config: TrainerConfig, send: Callable[[Update | Renewal], None], may_renew: bool) -> None:
     store = CheckpointStore(config.state_dir)
     checkpoint = store.load()
     checkpoint.state = state = reconcile(checkpoint.state, config)
     log = config.address.open()
-    with ExitStack() as stack:
-        intake = stack.enter_context(closing(Intake(log, config, state)))
+    with closing(Intake(log, config, state)) as intake, _publishing(log, config) as publisher:
+        checkpointer = Checkpointer(store, intake, state, config.checkpoint_seconds)
+        checkpointer.save_origin()
         send(_opening_update(state, intake))
-        publisher = None
-        if config.models_topic is not None:
-            publisher = stack.enter_context(closing(Publisher(log, config.models_topic)))
 
         # Loading numba takes a second, and compiling a minute. The parent is serving meanwhile.
-        from paretostream.sbb.learner import compile_kernels
-        from paretostream.trainer.checkpointer import Checkpointer
         from paretostream.trainer.reporter import Reporter
         from paretostream.trainer.trainer import Trainer
 
-        compile_kernels(state.options.settings)
+        # A new process would find a later `latest`.
+        if (
+            _compile(state.options.settings)
+            and may_renew
+            and state.options.source.start != "latest"
+        ):
+            send(Renewal())
+            return
         trainer = Trainer(intake, checkpoint)
-        checkpointer = Checkpointer(store, trainer, state, config.checkpoint_seconds)
         reporter = Reporter(trainer, checkpointer, publisher, state, send)
         del checkpoint, state  # As large as the learner.
+        _work_until_sigterm(trainer, checkpointer, reporter)
 
-        stop, nap = _on_sigterm(), _SHORTEST_NAP
-        while not stop.is_set():
-            worked = trainer.step()
-            checkpointer.save_if_due(reporter.checkpoint)
-            reporter.report_if_due()
-            nap = _SHORTEST_NAP if worked else min(2 * nap, _LONGEST_NAP)
-            if not worked:
-                time.sleep(nap)
-        checkpointer.save(reporter.checkpoint)
-        reporter.report()
+
+def _work_until_sigterm(
+    trainer: "Trainer", checkpointer: Checkpointer, reporter: "Reporter"
+) -> None:
+    """Until now SIGTERM ended the process at once, there being nothing to save."""
+    stop, nap = threading.Event(), _SHORTEST_NAP
+    signal.signal(signal.SIGTERM, lambda *_: stop.set())
+    while not stop.is_set():
+        worked = trainer.step()
+        checkpointer.save_if_due(trainer.work_done(), reporter.checkpoint)
+        reporter.report_if_due()
+        nap = _SHORTEST_NAP if worked else min(2 * nap, _LONGEST_NAP)
+        if not worked:
+            time.sleep(nap)
+    checkpointer.save(trainer.work_done(), reporter.checkpoint)
+    reporter.report()
+
+
+def _compile(settings: Settings) -> bool:
+    """Whether the kernels had to be compiled, rather than loaded."""
+    from numba.core.event import install_recorder
+
+    from paretostream.sbb.learner import compile_kernels
+
+    with install_recorder("numba:compile") as compiled:
+        compile_kernels(settings)
+    return bool(compiled.buffer)
+
+
+def _publishing(log: Log, config: TrainerConfig) -> AbstractContextManager["Publisher | None"]:
+    if config.models_topic is None:
+        return nullcontext()
+    from paretostream.trainer.publisher import Publisher  # The embedded log does without Kafka.
+
+    return closing(Publisher(log, config.models_topic))
 
 
 def _opening_update(state: State, intake: Intake) -> Update:
@@ -67,10 +103,3 @@ def _opening_update(state: State, intake: Intake) -> Update:
         join=state.join.counts if state.options.source.joins else None,
     )
     return Update(report, state.champion, msgspec.msgpack.encode(state.history))
-
-
-def _on_sigterm() -> threading.Event:
-    """Before this is called SIGTERM ends the process at once, there being nothing to save."""
-    stop = threading.Event()
-    signal.signal(signal.SIGTERM, lambda *_: stop.set())
-    return stop

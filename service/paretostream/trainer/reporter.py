@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 from statistics import fmean
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
@@ -12,12 +13,14 @@ from paretostream.model.file import dumps
 from paretostream.trainer import history
 from paretostream.trainer.channel import Update
 from paretostream.trainer.checkpointer import Checkpointer
-from paretostream.trainer.publisher import Publisher
 from paretostream.trainer.quality import on_test_rows
 from paretostream.trainer.report import HistoryRow, Report, State
 from paretostream.trainer.state import Checkpoint
 from paretostream.trainer.state import State as Stored
 from paretostream.trainer.trainer import Trainer
+
+if TYPE_CHECKING:
+    from paretostream.trainer.publisher import Publisher
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +35,7 @@ class Reporter:
         self,
         trainer: Trainer,
         checkpointer: Checkpointer,
-        publisher: Publisher | None,
+        publisher: "Publisher | None",
         resumed: Stored,
         send: Callable[[Update], None],
     ) -> None:
@@ -124,7 +127,7 @@ class Reporter:
             champion_since=since,
             test_rows=len(trainer.held_out.rows),
             test=on_test_rows(model, trainer.held_out, positive),
-            recent=trainer.recent.quality(positive),
+            recent=trainer.recent.quality(progress.class_rows, positive),
             prequential_dr=rates,
             prequential_avg_dr=fmean(rates.values()) if rates else None,
         )

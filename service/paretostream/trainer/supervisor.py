@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -15,7 +16,7 @@ import msgspec
 from msgspec.structs import replace
 
 from paretostream.errors import UserError
-from paretostream.trainer.channel import Failure, Update
+from paretostream.trainer.channel import FIRST, Failure, Renewal, Update
 from paretostream.trainer.config import TrainerConfig
 from paretostream.trainer.lock import lock_directory
 from paretostream.trainer.report import HistoryRow, Report
@@ -31,12 +32,12 @@ _FIRST_DELAY, _LONGEST_DELAY = 0.25, 30.0
 
 
 class _Child:
-    def __init__(self, config: TrainerConfig, lock: BinaryIO) -> None:
+    def __init__(self, config: TrainerConfig, lock: BinaryIO, *arguments: str) -> None:
         ours, theirs = socket.socketpair()
         with theirs:
             # It shares the lock, so that no new service starts beside a trainer that lives on.
             self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "paretostream.trainer"],
+                [sys.executable, "-P", "-m", "paretostream.trainer", *arguments],
                 stdin=theirs.fileno(),
                 pass_fds=[lock.fileno()],
             )
@@ -46,14 +47,14 @@ class _Child:
         with suppress(ConnectionError):
             self._connection.send(config)
 
-    def receive(self) -> Update | Failure:
-        """After a Failure the process has ended."""
+    def receive(self) -> Update | Renewal | Failure:
+        """After anything but an Update the process has ended."""
         try:
-            message: Update | Failure = self._connection.recv()
+            message: Update | Renewal | Failure = self._connection.recv()
         except (EOFError, OSError):
             code = self.process.wait()
             message = Failure(f"killed by signal {-code}" if code < 0 else f"exit code {code}")
-        if isinstance(message, Failure):
+        if not isinstance(message, Update):
             self._connection.close()
             self.process.wait()
         return message
@@ -74,11 +75,12 @@ class Supervisor:
     def start(self) -> None:
         """Returns once the trainer has accepted the state directory and the options."""
         self._lock = lock_directory(self._config.state_dir)
-        self._child = _Child(self._config, self._lock)
+        self._child = _Child(self._config, self._lock, FIRST)
         opening = self._child.receive()
         if isinstance(opening, Failure):
             self._lock.close()
             raise UserError(opening.message)
+        assert isinstance(opening, Update)
         self._take(opening)
         threading.Thread(target=self._listen, name="supervisor", daemon=True).start()
 
@@ -96,13 +98,15 @@ class Supervisor:
         self._lock.close()
 
     def _listen(self) -> None:
-        _load_predictor()
         delay = _FIRST_DELAY
         while True:
             while isinstance(message := self._child.receive(), Update):
                 self._take(message)
             if self._stopping.is_set():
                 return
+            if isinstance(message, Renewal):
+                self._respawn(0)
+                continue
             if time.monotonic() - self._child.born > _LONGEST_DELAY:
                 delay = _FIRST_DELAY
             self._announce(message)
@@ -127,6 +131,8 @@ class Supervisor:
         )
 
     def _take(self, update: Update) -> None:
+        if update.report.state != "starting":
+            _load_predictor()
         if update.champion is not None:
             self.model = _load_predictor()(update.champion)
         if update.history is not None:
@@ -134,6 +140,7 @@ class Supervisor:
         self.report = replace(update.report, trainer_restarts=self.report.trainer_restarts)
 
 
+@cache
 def _load_predictor() -> Callable[[bytes], "Model"]:
     """Loads numba and the kernel, which neither a refusal nor a request should wait for."""
     from paretostream.model.auction import compiled_auction

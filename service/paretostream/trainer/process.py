@@ -1,6 +1,7 @@
-"""The service's own log lines, the same in both of its processes."""
+"""How both of the service's processes are set up."""
 
 import logging
+import sys
 
 from paretostream.records.display import printable
 
@@ -12,7 +13,9 @@ class _OneLine(logging.Formatter):
         return printable(super().formatMessage(record))
 
 
-def log_to_stderr() -> None:
+def prepare_process() -> None:
+    # Where SciPy is installed numba loads its BLAS, for a third of a second. No kernel uses it.
+    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
     handler = logging.StreamHandler()
     handler.setFormatter(_OneLine("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     logger = logging.getLogger("paretostream")
