@@ -1,5 +1,6 @@
 """paretostream score"""
 
+import gc
 import logging
 import signal
 from threading import Event
@@ -18,8 +19,18 @@ _STOP_SECONDS = 4
 def score(
     kafka: Annotated[str, Option(metavar="HOST:PORT", help="Kafka bootstrap servers.")],
     models_topic: Annotated[str, Option(metavar="TOPIC", help="Where champions are published.")],
-    source: Annotated[str, Option("--input", metavar="TOPIC", help="The records to score.")],
-    target: Annotated[str, Option("--output", metavar="TOPIC", help="Where the answers go.")],
+    source: Annotated[
+        str,
+        Option(
+            "--input", envvar="PARETOSTREAM_INPUT", metavar="TOPIC", help="The records to score."
+        ),
+    ],
+    target: Annotated[
+        str,
+        Option(
+            "--output", envvar="PARETOSTREAM_OUTPUT", metavar="TOPIC", help="Where the answers go."
+        ),
+    ],
     group: Annotated[
         str | None,
         Option(metavar="NAME", help="The consumer group. [default: from the topics' names]"),
@@ -49,6 +60,8 @@ def score(
         if stop.wait(0.05):
             return
     logger.info("scoring topic %r into %r in group %r", source, target, group)
+    # Every message in flight is several objects, and collections would scan all of numba for them.
+    gc.freeze()
     relay.run(lambda messages: scorer.score(replica.model or first, messages), stop)
 
 
