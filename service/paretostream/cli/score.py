@@ -43,7 +43,7 @@ def score(
     from paretostream.log.kafka.relay import Relay
     from paretostream.log.options import parse_options
     from paretostream.trainer import scorer
-    from paretostream.trainer.logs import log_to_stderr
+    from paretostream.trainer.process import prepare_process
     from paretostream.trainer.replica import Replica
 
     if len({models_topic, source, target}) < 3:
@@ -52,7 +52,7 @@ def score(
     group = group or f"paretostream-score:{source}:{target}"
     relay = Relay(Clients(kafka, options), group, source, target)
     replica = Replica(LogAddress(kafka, options), models_topic)
-    log_to_stderr()
+    prepare_process()
     stop = _stop_on_signal()
     replica.start()
     logger.info("waiting for a champion on topic %r", models_topic)

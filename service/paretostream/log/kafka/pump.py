@@ -23,9 +23,11 @@ from paretostream.log.start import Extent, epoch_ms, resume
 
 logger = logging.getLogger(__name__)
 
-SURVEY_SECONDS = 0.4
-RETRY_SECONDS = 0.5
 STALL_SECONDS = 35.0
+_SURVEY_SECONDS = 0.4
+# A survey waits behind the fetches of idle partitions, which would slow down catching up.
+_SURVEY_SECONDS_BEHIND = 2.0
+_RETRY_SECONDS = 0.5
 _WAIT_SECONDS = 0.25
 
 
@@ -62,7 +64,7 @@ class Pump:
             except Exception as error:
                 outage = isinstance(error, errors.RetriableError)
                 self._report("down" if outage else "fault", self._clients.explain(error))
-                self.stopped.wait(RETRY_SECONDS)
+                self.stopped.wait(_RETRY_SECONDS)
 
     def _serve(self, admin: Client) -> None:
         while not self.stopped.is_set():
@@ -74,7 +76,7 @@ class Pump:
             if self._start == "latest":
                 # All that it will ever hold is later than now.
                 self._start = "earliest"
-            self.stopped.wait(RETRY_SECONDS)
+            self.stopped.wait(_RETRY_SECONDS)
 
     def _read(self, admin: Client, topic: Topic) -> None:
         """Until the topic is another, has more partitions, or no longer holds the positions."""
@@ -132,7 +134,8 @@ class Pump:
         # Asked after the fetch: a topic made anew would have answered it with other rows.
         unsure = moved and bool(topic.id)
         while not self.stopped.is_set():
-            due = time.monotonic() - self._surveyed_at > SURVEY_SECONDS
+            pause = _SURVEY_SECONDS_BEHIND if self._extent.lag(positions) else _SURVEY_SECONDS
+            due = time.monotonic() - self._surveyed_at > pause
             if (due or unsure) and topics.describe(admin, self._name) != topic:
                 return False
             if due:
@@ -185,8 +188,9 @@ class Pump:
 
     def _rewind(self, divergent: Mapping[TopicPartition, OffsetAndMetadata | None]) -> None:
         """After an unclean election, other messages stand where some that were read had been."""
-        offsets = topics.by_number({p: at.offset for p, at in divergent.items() if at})
-        self._positions = replace(self._positions, offsets=self._positions.offsets | offsets)
+        ends = topics.by_number({p: at.offset for p, at in divergent.items() if at})
+        offsets = {p: min(at, ends.get(p, at)) for p, at in self._positions.offsets.items()}
+        self._positions = replace(self._positions, offsets=offsets)
         notice = f"topic {self._name!r} was truncated: reading what replaced its last messages"
         logger.error(notice)
         self.health = replace(self.health, notice=notice)
