@@ -6,8 +6,10 @@ import typer
 
 from paretostream.cli.demo import demo
 from paretostream.cli.evaluate import evaluate
+from paretostream.cli.inspect import inspect
 from paretostream.cli.predict import predict
 from paretostream.cli.produce import produce
+from paretostream.cli.reproduce import reproduce
 from paretostream.cli.score import score
 from paretostream.cli.serve import serve
 from paretostream.cli.train import train
@@ -26,7 +28,7 @@ app = typer.Typer(
 # The options of commands that run in containers are also environment variables.
 for service in (demo, serve, produce, score):
     app.command(context_settings={"auto_envvar_prefix": "PARETOSTREAM"})(service)
-for command in (train, predict, evaluate):
+for command in (inspect, train, predict, evaluate, reproduce):
     app.command()(command)
 
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from paretostream.records import roles
 from paretostream.records.batch import Batch
 from paretostream.records.columns import column_cells, distinct
-from paretostream.records.labels import label_fault, label_from_text
+from paretostream.records.labels import NO_LABEL, label_fault, label_from_text
 from paretostream.records.schema import Schema
 from paretostream.records.spelling import Ambiguous, json_value, respell
 from paretostream.records.values import Texts, category_text
@@ -61,14 +61,14 @@ class Chunk:
         return Batch(fields, cells, texts)
 
     def labels(self, name: str, *, required: bool) -> tuple[list[Any], NDArray[np.int32]]:
-        """A label that is not required, and missing, is the empty text."""
+        """A label that is not required, and missing, is NO_LABEL."""
         values, index = distinct(self.columns[name])
         classes = [self._label(value) for value in values.to_pylist()]
         for position, label in enumerate(classes):
             if fault := label_fault(label, name):
                 if required:
                     raise RowError(self.rows[np.argmax(index == position)], fault)
-                classes[position] = ""
+                classes[position] = NO_LABEL
         return classes, index
 
     def lines(self, label: str) -> list[bytes]:

@@ -21,12 +21,12 @@ from paretostream.records import delimited, roles
 from paretostream.records.batch import Batch
 from paretostream.records.chunks import Chunk, RowError
 from paretostream.records.columns import flat_columns, flat_names
-from paretostream.records.decode import Names, from_parsed
-from paretostream.records.flatten import flatten
+from paretostream.records.decode import from_parsed
 from paretostream.records.header import listed, named_columns, respelled
-from paretostream.records.labels import index_labels, label_fault
+from paretostream.records.labels import Labelled
+from paretostream.records.layout import Names
 from paretostream.records.limits import MAX_MESSAGE_BYTES, MAX_RECORD_BYTES
-from paretostream.records.messages import Parsed, Record, Reject, parse
+from paretostream.records.messages import Parsed, Reject, parse
 from paretostream.records.schema import Schema
 
 _JSON_START = re.compile(rb"\s*(?:\[\s*[{\]]|\{)")
@@ -37,12 +37,11 @@ _PARQUET_CHUNK_CELLS = 1 << 20
 
 
 def read_batches(
-    path: Path, schema: Schema, *, labelled: bool, only: Names | None = None
+    path: Path, schema: Schema, *, labelled: Labelled, only: Names | None = None
 ) -> Iterator[Batch]:
-    """`only` are the fields that a model reads. They must be there, and no other is typed.
-
-    Under `--tap-labels` rows carry labels even if they need none; a missing one is "".
-    """
+    """`only` are the fields that a model reads. They must be there, and no other is typed."""
+    if schema.tap_labels and not labelled:
+        labelled = "if present"
     with _naming(path):
         head = _head(path)
         batches = (
@@ -101,7 +100,7 @@ def _is_json(head: bytes) -> bool:
 
 
 def _json_batches(
-    path: Path, head: bytes, schema: Schema, labelled: bool, only: Names | None
+    path: Path, head: bytes, schema: Schema, labelled: Labelled, only: Names | None
 ) -> Iterator[Batch]:
     # A record may lack a field, so only a file that never has any is the wrong one.
     known = not only
@@ -109,18 +108,10 @@ def _json_batches(
         decoded = from_parsed(parsed, schema, labelled=labelled, only=only)
         _refuse(decoded.rejects, first)
         batch = decoded.batch
-        if schema.tap_labels and not labelled:
-            batch = _with_optional_labels(batch, decoded.records, schema.label)
         known = known or bool(batch.fields)
         yield batch
     if only and not known:
         raise ValueError(f"no record has any field that the model reads: {listed(only)}")
-
-
-def _with_optional_labels(batch: Batch, records: list[Record], label: str) -> Batch:
-    given = [flatten(record).get(label) for record in records]
-    classes, labels = index_labels(["" if label_fault(value, label) else value for value in given])
-    return replace(batch, classes=classes, labels=labels)
 
 
 def _json_chunks(path: Path, head: bytes) -> Iterator[tuple[int, Parsed]]:
@@ -142,11 +133,11 @@ def _refuse(rejects: list[Reject], first: int) -> None:
 
 
 def _table_batches(
-    path: Path, head: bytes, schema: Schema, labelled: bool, only: Names | None
+    path: Path, head: bytes, schema: Schema, labelled: Labelled, only: Names | None
 ) -> Iterator[Batch]:
     conditions = list(roles.conditions(schema))
     names, chunks = _open_table(path, head, [schema.label, *conditions, *(only or ())])
-    if labelled and schema.label not in names:
+    if labelled is True and schema.label not in names:
         raise ValueError(f"no column {schema.label!r}; give --label one of {listed(names)}")
     if absent := [name for name in conditions if name not in names]:
         raise ValueError(f"no column {listed(absent)}, which --where names")
@@ -158,8 +149,8 @@ def _table_batches(
     for chunk in chunks:
         chunk = chunk.where(schema)
         batch = chunk.batch(fields, schema)
-        if labelled or (schema.tap_labels and schema.label in names):
-            classes, labels = chunk.labels(schema.label, required=labelled)
+        if labelled and schema.label in names:
+            classes, labels = chunk.labels(schema.label, required=labelled is True)
             batch = replace(batch, classes=classes, labels=labels)
         yield batch
 

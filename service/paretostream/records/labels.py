@@ -2,13 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paretostream.records.limits import MAX_LABEL_CHARS
-from paretostream.records.values import read_value
+from paretostream.records.values import NotFlat, read_value
+
+Labelled = bool | Literal["if present"]
+"""Whether rows must have a label, have theirs left out, or keep it if they have one."""
+NO_LABEL = ""
+"""The label of a row that need not have one, and has none. The typing rule reads it as missing."""
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
@@ -32,7 +37,10 @@ def label_fault(label: object, field: str) -> str | None:
 def index_labels(values: Sequence[Any]) -> tuple[list[Any], NDArray[np.int32]]:
     """The distinct values in the order first seen, and each row's index among them."""
     # Python takes True for 1, and they are two classes.
-    mixed = len(set(map(type, values))) > 1
+    types = set(map(type, values))
+    if dict in types or list in types:
+        raise NotFlat
+    mixed = len(types) > 1
     keys = list(zip(values, map(type, values), strict=True)) if mixed else values
     index = {key: position for position, key in enumerate(dict.fromkeys(keys))}
     classes = [key[0] for key in index] if mixed else list(index)

@@ -8,6 +8,7 @@ from itertools import repeat
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from paretostream.records import limits
 
@@ -46,21 +47,33 @@ class Parsed(msgspec.Struct):
 
 def parse(messages: Sequence[bytes]) -> Parsed:
     """Never raises on bad data, and a bad line costs no other."""
+    count = len(messages)
+    if records := _one_each(messages):
+        return Parsed(records, list(range(count)), [1] * count, [])
     parsed = Parsed([], [], [], [])
     for index, message in enumerate(messages):
-        try:
-            if len(message) <= limits.MAX_RECORD_BYTES and message.find(b"}\n{") < 0:
-                parsed.records.append(_RECORD.decode(message))
-                parsed.origins.append(index)
-                parsed.lines.append(1)
-                continue
-        except _NOT_JSON:
-            pass
+        if count > 1 and (records := _one_each([message])):
+            parsed.add(index, records)
+            continue
         try:
             _parse_many(_unwrap(message), index, parsed)
         except ValueError as error:
             parsed.rejects.append(Reject(index, 1, str(error), message))
     return parsed
+
+
+def _one_each(texts: Sequence[bytes]) -> list[Record] | None:
+    """The usual case, in which each text is one good record."""
+    try:
+        if max(map(len, texts)) <= limits.MAX_RECORD_BYTES:
+            return list(map(_RECORD.decode, texts))
+    except _NOT_JSON:
+        pass
+    return None
+
+
+def _lines(text: bytes) -> list[bytes]:
+    return text.rstrip().split(b"\n", limits.MAX_MESSAGE_RECORDS)
 
 
 def load(message: bytes) -> object:
@@ -73,7 +86,7 @@ def _unwrap(message: bytes) -> bytes:
     if len(message) > limits.MAX_MESSAGE_BYTES:
         raise ValueError(f"the message is larger than {limits.MAX_MESSAGE_BYTES >> 20} MiB")
     if len(message) > 2 * limits.MAX_MESSAGE_CONTAINERS and (
-        message.count(b"{") + message.count(b"[") > limits.MAX_MESSAGE_CONTAINERS
+        _count_containers(message) > limits.MAX_MESSAGE_CONTAINERS
     ):
         raise ValueError(f"more than {limits.MAX_MESSAGE_CONTAINERS:,} objects and arrays")
     if message.startswith(b"Obj\x01"):
@@ -89,17 +102,20 @@ def _unwrap(message: bytes) -> bytes:
     return message.removeprefix(codecs.BOM_UTF8)
 
 
+def _count_containers(text: bytes) -> int:
+    # `[` and `{` differ in one bit. NumPy counts several times faster than bytes.count.
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) | 0x20 == ord("{")))
+
+
 def _parse_many(text: bytes, message: int, parsed: Parsed) -> None:
     """Raises ValueError if the message is bad as a whole."""
-    lines = text.rstrip().split(b"\n", limits.MAX_MESSAGE_RECORDS)
-    if len(lines) <= limits.MAX_MESSAGE_RECORDS and max(map(len, lines)) <= limits.MAX_RECORD_BYTES:
-        try:
-            return parsed.add(message, list(map(_RECORD.decode, lines)))
-        except _NOT_JSON:
-            pass
+    lines = [text] if text.startswith(b"[") else _lines(text)
+    if len(lines) <= limits.MAX_MESSAGE_RECORDS and (records := _one_each(lines)):
+        return parsed.add(message, records)
     try:
         document = _load(text)
     except ValueError as error:
+        lines = _lines(text)
         first = lines[0].strip()
         if not first.startswith(b"{") and _CONTROL_BYTE.search(text) and b'{"' not in text:
             reason = "the message is binary, perhaps Avro or Protobuf, and only JSON is read"

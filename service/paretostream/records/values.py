@@ -25,6 +25,10 @@ Texts = dict[int, str]
 _NUMBER_TYPES = frozenset({int, float, bool})
 
 
+class NotFlat(Exception):
+    """Records that were taken to be flat and good must first be flattened and sifted."""
+
+
 def read_value(value: object) -> int | float | str | None:
     """A finite number, a category's text, or None for missing. Integers stay exact."""
     if value is None:
@@ -47,27 +51,38 @@ def category_text(value: object) -> str | None:
     return None if read is None else class_key(read)[:MAX_CATEGORY_CHARS]
 
 
-def pack_cells(values: Sequence[Any], texts: Texts, *, categorical: bool = False) -> bytes:
+def pack_cells(
+    values: Sequence[Any],
+    texts: Texts,
+    *,
+    categorical: bool = False,
+    typed: dict[Any, float] | None = None,
+) -> bytes:
     """The values' cells as native float64s. Their categories are added to `texts`.
 
-    Floats are copied as they are, so a source that can hold infinities must clear them.
-    Raises TypeError at an object or an array, which is how a caller learns of nesting for free.
+    Floats are copied as they are, so a source that can hold infinities must clear them. `typed`
+    remembers values between calls for one column.
     """
     layout = f"{len(values)}d"
-    if not categorical and values and type(values[0]) in _NUMBER_TYPES:
-        try:
-            return struct.pack(layout, *values)
-        except struct.error:
-            pass
-    cells = {}
-    for value in set(values):
+    typed = {} if typed is None else typed
+    try:
+        if not categorical and values and (typed or type(values[0]) in _NUMBER_TYPES):
+            try:
+                # A value that has not been typed stands for itself, which suits only a number.
+                return struct.pack(layout, *(map(typed.get, values, values) if typed else values))
+            except struct.error:
+                pass
+        unseen = set(values).difference(typed)
+    except TypeError:
+        raise NotFlat from None
+    for value in unseen:
         kind = type(value)
         if categorical or not (kind is float or (kind is int and value.bit_length() < 64)):
             short = kind is str and len(value) <= MAX_CATEGORY_CHARS
-            cells[value], bits, text = (_remembered if short else _cell)(value, categorical)
+            typed[value], bits, text = (_remembered if short else _cell)(value, categorical)
             if bits:
                 texts[bits] = text
-    return struct.pack(layout, *map(cells.get, values, values))
+    return struct.pack(layout, *map(typed.get, values, values))
 
 
 def _cell(value: object, categorical: bool) -> tuple[float, int, str]:
