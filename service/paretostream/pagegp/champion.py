@@ -21,9 +21,10 @@ class Champion(NamedTuple):
     register: int
     length: int
     """Instructions before introns were removed."""
+    error: float
     detection_rate: float
     false_positive_rate: float
-    """Both on the training rows, and never quite 0 or 1."""
+    """All three on the training rows. The rates are smoothed, so never quite 0 or 1."""
 
 
 def pick_champion(population: Population, store: BlockStore, label: int) -> Champion:
@@ -41,7 +42,7 @@ def pick_champion(population: Population, store: BlockStore, label: int) -> Cham
     words = population.program(individual)
     code = np.zeros(len(words), INSTRUCTION)
     translate(words, code)
-    false_alarms, misses = ((errors[individual, register] + 0.5) / (rows + 1)).tolist()
-    return Champion(
-        label, effective(code, register), register, len(words), 1 - misses, false_alarms
-    )
+    wrong = errors[individual, register]
+    false_alarms, misses = ((wrong + 0.5) / (rows + 1)).tolist()
+    rates = int(wrong.sum()) / store.rows, 1 - misses, false_alarms
+    return Champion(label, effective(code, register), register, len(words), *rates)

@@ -68,11 +68,19 @@ def _add_errors(outputs: Floats, targets: NDArray[np.bool_], errors: Errors) -> 
 
 
 @helper
-def best_register(errors: Errors, negatives: int, positives: int) -> tuple[int, float]:
-    """The register with the lowest cost, and that cost: 1/(rows of its class) for each error."""
-    best, lowest = 0, np.inf
-    for register in range(REGISTERS):
-        cost = errors[register, 0] / max(1, negatives) + errors[register, 1] / max(1, positives)
-        if cost < lowest:
-            best, lowest = register, cost
-    return best, lowest
+def best_register(errors: Errors) -> int:
+    """The output register: the first of those with most hits."""
+    best = 0
+    for register in range(1, REGISTERS):
+        if errors[register, 0] + errors[register, 1] < errors[best, 0] + errors[best, 1]:
+            best = register
+    return best
+
+
+@helper
+def cost(errors: Errors, targets: NDArray[np.bool_]) -> float:
+    """Table 3's cost of one register's errors: 1/(patterns of its class) for each."""
+    positives = 0
+    for row in range(len(targets)):
+        positives += targets[row]
+    return float(errors[0] / max(1, len(targets) - positives) + errors[1] / max(1, positives))

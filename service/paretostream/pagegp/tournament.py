@@ -10,6 +10,7 @@ from paretostream.pagegp.fitness import (
     Machine,
     Patterns,
     best_register,
+    cost,
     count_errors,
     new_machine,
 )
@@ -90,12 +91,9 @@ def _compete(
         errors[register, 0] = errors[register, 1] = 0
     words = population.words[individual][: population.lengths[individual]]
     count_errors(words, patterns, arena.machine, errors)
-    positives = 0
-    for row in range(len(targets)):
-        positives += targets[row]
-    register, cost = best_register(errors, len(targets) - positives, positives)
+    register = best_register(errors)
     population.hits[individual] += len(targets) - errors[register, 0] - errors[register, 1]
     outputs = arena.machine.registers[register]
     for row in range(len(difficulties)):
         difficulties[row] += (outputs[row] > 0) != targets[row]
-    return cost
+    return cost(errors[register], targets)
