@@ -8,7 +8,6 @@ from typing import Any
 import msgspec
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from paretostream.records import roles
@@ -16,7 +15,7 @@ from paretostream.records.batch import Batch
 from paretostream.records.columns import column_cells, distinct
 from paretostream.records.labels import NO_LABEL, label_fault, label_from_text
 from paretostream.records.schema import Schema
-from paretostream.records.spelling import Ambiguous, json_value, respell
+from paretostream.records.spelling import Ambiguous, json_value, respell, unpadded
 from paretostream.records.values import Texts, category_text
 
 
@@ -63,7 +62,7 @@ class Chunk:
     def labels(self, name: str, *, required: bool) -> tuple[list[Any], NDArray[np.int32]]:
         """A label that is not required, and missing, is NO_LABEL."""
         values, index = distinct(self.columns[name])
-        classes = [self._label(value) for value in values.to_pylist()]
+        classes = self._labels(values)
         for position, label in enumerate(classes):
             if fault := label_fault(label, name):
                 if required:
@@ -77,9 +76,9 @@ class Chunk:
         for name, column in self.columns.items():
             values, index = distinct(column)
             if name == label:
-                given = map(self._label, values.to_pylist())
+                given = self._labels(values)
             elif self.separator:
-                given = map(json_value, self._respell(name, False, values).to_pylist())
+                given = list(map(json_value, self._respell(name, False, values).to_pylist()))
             else:
                 given = values.to_pylist()
             key = msgspec.json.encode(name) + b":"
@@ -87,8 +86,10 @@ class Chunk:
             members.append(encoded[index].tolist())
         return [b"{%b}" % row for row in map(b",".join, zip(*members, strict=True))]
 
-    def _label(self, value: Any) -> Any:
-        return label_from_text(value.strip()) if self.separator and value else value
+    def _labels(self, values: pa.Array) -> list[Any]:
+        if self.separator is None:
+            return list(values.to_pylist())
+        return [text and label_from_text(text.strip()) for text in unpadded(values).to_pylist()]
 
     def _respell(self, name: str, categorical: bool, values: pa.Array) -> pa.Array:
         if self.separator is None:
@@ -96,5 +97,5 @@ class Chunk:
         try:
             return respell(values, self.separator, categorical=categorical)
         except Ambiguous as error:
-            row = pc.ascii_trim_whitespace(self.columns[name]).to_pylist().index(error.text)
+            row = unpadded(self.columns[name]).to_pylist().index(error.text)
             raise RowError(self.rows[row], f"column {name!r}: {error}") from None

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from paretostream.records.cells import MISSING, Cells
-from paretostream.records.values import Texts, pack_cells
+from paretostream.records.values import NUMBER, Texts, pack_cells
 
 Respell = Callable[[pa.Array], pa.Array]
 _PROBE_ROWS = 32
@@ -51,7 +51,11 @@ def to_numpy(array: pa.Array) -> NDArray[Any]:
 
 
 def is_null(array: pa.Array) -> NDArray[np.bool_]:
-    return to_numpy(array.is_null().cast(pa.uint8())).astype(bool)
+    return _flags(array.is_null())
+
+
+def _flags(booleans: pa.Array) -> NDArray[np.bool_]:
+    return to_numpy(booleans.cast(pa.uint8())).astype(bool)
 
 
 def distinct(array: pa.Array) -> tuple[pa.Array, NDArray[np.int32]]:
@@ -69,9 +73,15 @@ def column_cells(
     values, index = distinct(array)
     if respell:
         values = respell(values)
-    cells = None if categorical else _numbers(values)
-    if cells is None:
-        cells = np.frombuffer(pack_cells(values.to_pylist(), texts, categorical=categorical))
+    cells, rest = np.empty(len(values)), np.ones(len(values), bool)
+    if not categorical and len(values) > _PROBE_ROWS:
+        # So that one `?` does not send a column of numbers through Python.
+        is_number = pc.match_substring_regex(values, f"^{NUMBER.pattern}$")
+        is_number = pc.and_kleene(is_number, values.is_valid())
+        if (numbers := _numbers(values.filter(is_number))) is not None:
+            rest = ~_flags(is_number)
+            cells[~rest], values = numbers, values.filter(pc.invert(is_number))
+    cells[rest] = np.frombuffer(pack_cells(values.to_pylist(), texts, categorical=categorical))
     return cells.take(index)
 
 

@@ -16,13 +16,13 @@ import pyarrow.csv
 from paretostream.records.chunks import Chunk, RowError
 from paretostream.records.columns import is_null
 from paretostream.records.limits import MAX_RECORD_BYTES
+from paretostream.records.misleading import refuse_misleading
 
 _NOT_UTF8 = "not UTF-8 text; save the file as CSV UTF-8"
 _SAMPLE_LINES = 100
 _HEADER_FILL = 0.75
 """The header is the first row with this share of a usual row's cells. Titles have fewer."""
-_EMPTY = ["", " ", "?", "NaN", "nan"]
-"""Missing by the typing rule too. As nulls, they leave a column of numbers quick to convert."""
+_EMPTY = [" " * spaces for spaces in range(16)]
 
 
 class Header(NamedTuple):
@@ -52,6 +52,7 @@ def find_header(head: bytes) -> Header:
     usual = statistics.median_high(filter(None, filled))
     first = next(row for row, cells in enumerate(filled) if cells >= _HEADER_FILL * usual)
     names, line = rows[first]
+    refuse_misleading([row for row, _ in rows[first + 1 :]], names, separator, first + 2)
     return Header(names, separator, first + 1, sum(map(len, lines[:line])))
 
 
@@ -67,6 +68,8 @@ def _sniff_separator(lines: list[str]) -> str:
 
     sniff = "SELECT Delimiter FROM sniff_csv('{}', all_varchar=true, null_padding=true, {})"
     lenient = "strict_mode=false, parallel=false, quote='\"', escape='\"', comment=''"
+    # An open quote would hide every separator after it.
+    lines = [line for line in lines if line.count('"') % 2 == 0]
     # On a copy, since DuckDB would take a user's path for a glob or an address.
     with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"threads": 1}) as database:
         sample = Path(folder, "sample.csv")

@@ -1,6 +1,6 @@
 """CSV, JSON lines and Parquet files, a bounded number of rows at a time.
 
-The format is told from the content. The first row that cannot be read ends the reading with an
+The first row that cannot be read ends the reading with an
 error that names the file, the row and the cause.
 """
 
@@ -22,7 +22,8 @@ from paretostream.records.batch import Batch
 from paretostream.records.chunks import Chunk, RowError
 from paretostream.records.columns import flat_columns, flat_names
 from paretostream.records.decode import from_parsed
-from paretostream.records.header import listed, named_columns, respelled
+from paretostream.records.display import warn
+from paretostream.records.header import listed, named_columns, require_columns, respelled
 from paretostream.records.labels import Labelled
 from paretostream.records.layout import Names
 from paretostream.records.limits import MAX_MESSAGE_BYTES, MAX_RECORD_BYTES
@@ -46,7 +47,7 @@ def read_batches(
         head = _head(path)
         batches = (
             _json_batches(path, head, schema, labelled, only)
-            if _is_json(head)
+            if _is_json(path, head)
             else _table_batches(path, head, schema, labelled, only)
         )
         yield from filter(len, batches)
@@ -60,7 +61,7 @@ def read_lines(path: Path, label: str = "class") -> Iterator[list[bytes]]:
     """Each row as one line of JSON, which decodes to the cells and label of `read_batches`."""
     with _naming(path):
         head = _head(path)
-        if _is_json(head):
+        if _is_json(path, head):
             for first, parsed in _json_chunks(path, head):
                 _refuse(parsed.rejects, first)
                 yield list(map(msgspec.json.encode, parsed.records))
@@ -95,23 +96,25 @@ def _head(path: Path) -> bytes:
     return head
 
 
-def _is_json(head: bytes) -> bool:
-    return bool(_JSON_START.match(head.removeprefix(codecs.BOM_UTF8)))
+def _is_json(path: Path, head: bytes) -> bool:
+    named = path.name.lower().removesuffix(".gz").endswith((".json", ".jsonl", ".ndjson"))
+    return named or bool(_JSON_START.match(head.removeprefix(codecs.BOM_UTF8)))
 
 
 def _json_batches(
     path: Path, head: bytes, schema: Schema, labelled: Labelled, only: Names | None
 ) -> Iterator[Batch]:
-    # A record may lack a field, so only a file that never has any is the wrong one.
-    known = not only
+    unseen = set(only or ())
     for first, parsed in _json_chunks(path, head):
         decoded = from_parsed(parsed, schema, labelled=labelled, only=only)
         _refuse(decoded.rejects, first)
-        batch = decoded.batch
-        known = known or bool(batch.fields)
-        yield batch
-    if only and not known:
-        raise ValueError(f"no record has any field that the model reads: {listed(only)}")
+        unseen.difference_update(decoded.batch.fields)
+        # A record may lack a field, so only a file that has none of them is surely the wrong one.
+        if only and len(decoded.batch) and len(unseen) == len(only):
+            raise ValueError(f"no record has any field that the model reads: {listed(only)}")
+        yield decoded.batch
+    if unseen:
+        warn(f"{path}: no record has {listed(sorted(unseen))}, which the model reads")
 
 
 def _json_chunks(path: Path, head: bytes) -> Iterator[tuple[int, Parsed]]:
@@ -135,14 +138,10 @@ def _refuse(rejects: list[Reject], first: int) -> None:
 def _table_batches(
     path: Path, head: bytes, schema: Schema, labelled: Labelled, only: Names | None
 ) -> Iterator[Batch]:
-    conditions = list(roles.conditions(schema))
-    names, chunks = _open_table(path, head, [schema.label, *conditions, *(only or ())])
-    if labelled is True and schema.label not in names:
-        raise ValueError(f"no column {schema.label!r}; give --label one of {listed(names)}")
-    if absent := [name for name in conditions if name not in names]:
-        raise ValueError(f"no column {listed(absent)}, which --where names")
-    if absent := [name for name in only or () if name not in names]:
-        raise ValueError(f"no column {listed(absent)}, which the model reads")
+    names, chunks = _open_table(
+        path, head, [schema.label, *roles.conditions(schema), *(only or ())]
+    )
+    require_columns(names, schema, labelled is True, only)
     fields = tuple(
         sorted(n for n in (names if only is None else only) if roles.is_feature(n, schema))
     )

@@ -3,7 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from paretostream.records import roles
+from paretostream.records.display import warn
 from paretostream.records.limits import MAX_FIELDS, MAX_NAME_CHARS
+from paretostream.records.schema import Schema
 
 _PANDAS_INDEX = "__index_level_0__"
 _NAMES_SHOWN = 8
@@ -34,6 +37,24 @@ def respelled(columns: dict[str, int], wanted: Iterable[str]) -> dict[str, int]:
                 raise ValueError(f"the columns {listed(found)} could each be {name!r}")
             columns[name] = columns.pop(found[0])
     return columns
+
+
+def require_columns(
+    names: list[str], schema: Schema, labelled: bool, only: Sequence[str] | None
+) -> None:
+    """`only` are the fields of a model, or None when one is yet to be trained."""
+    if labelled and schema.label not in names:
+        hint = "" if only else f"; give --label one of {listed(names)}"
+        raise ValueError(f"no column {schema.label!r} with the labels{hint}")
+    if absent := [name for name in roles.conditions(schema) if name not in names]:
+        raise ValueError(f"no column {listed(absent)}, which --where names")
+    if absent := [name for name in only or () if name not in names]:
+        raise ValueError(f"no column {listed(absent)}, which the model reads")
+    if only is None:
+        for option in ("ignore", "features", "categorical"):
+            for pattern in getattr(schema, option):
+                if not any(roles.matches(name, [pattern]) for name in names):
+                    warn(f"--{option} {pattern!r} matches no column")
 
 
 def listed(names: Iterable[str]) -> str:

@@ -18,8 +18,10 @@ NO_LABEL = ""
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
-def label_from_text(text: str) -> str | int:
-    """A CSV cell as a label. It is an integer only if it would be written back the same."""
+def label_from_text(text: str) -> str | int | float:
+    """A CSV cell as a label. It is a number only if whole, and if written back the same."""
+    if text.endswith(".0") and _INTEGER.fullmatch(text[:-2]) and repr(float(text)) == text:
+        return float(text)
     return int(text) if _INTEGER.fullmatch(text) else text
 
 

@@ -68,8 +68,8 @@ def _rows_by_class(batch: Batch) -> tuple[list[str], list[Indices]]:
 def _by_presence(name: str, column: Cells, labels: Indices, keys: list[str]) -> Leak | None:
     rows = np.bincount(labels)
     present = np.bincount(labels, bits_of(column) != MISSING_BITS)
-    for word, marked in (("present", present), ("missing", rows - present)):
-        for label in reversed(range(len(keys))):
+    for label in reversed(range(len(keys))):
+        for word, marked in (("present", present), ("missing", rows - present)):
             others = rows.sum() - rows[label]
             dr, fpr = marked[label] / rows[label], (marked.sum() - marked[label]) / others
             if (dr + 1 - fpr) / 2 >= LEAK_DR or (label and _marks_part(dr, fpr, others)):

@@ -30,9 +30,16 @@ class Ambiguous(ValueError):
         self.text = text
 
 
+def unpadded(values: pa.Array) -> pa.Array:
+    """Arrow takes quotes that follow a space for part of the text."""
+    if pc.any(pc.starts_with(values, ' "')).as_py():
+        values = pc.replace_substring_regex(values, r'^ "(.*)" *$', r"\1")
+    return pc.ascii_trim_whitespace(values)
+
+
 def respell(values: pa.Array, separator: str, *, categorical: bool) -> pa.Array:
     """Without padding, and with decimal points. A number that would pass for text is refused."""
-    values = pc.ascii_trim_whitespace(values)
+    values = unpadded(values)
     if separator != ",":
         values = pc.replace_substring_regex(values, _DECIMAL_COMMA, r"\1.\2")
     if not categorical:
