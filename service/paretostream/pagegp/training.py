@@ -32,6 +32,12 @@ def train(batches: Iterable[Batch], schema: Schema, settings: PageSettings) -> T
         return train_spooled(spool, settings)
 
 
+def compile_kernels() -> None:
+    """Compile or load everything that training needs, for those who are about to time it."""
+    rows = Batch(("x",), np.array([[0.0, 1.0]]), {}, "ab", np.arange(2, dtype=np.int32))
+    train([rows], Schema(), PageSettings(block_selections=1))
+
+
 def train_spooled(spool: Spool, settings: PageSettings) -> Trained:
     """Two classes need one program, for the larger, as in the paper. More go one against rest."""
     classes = len(spool.classes)

@@ -106,7 +106,7 @@ def prepare(waiting: Sequence[Trial]) -> None:
 
 
 def perform(trial: Trial) -> Result:
-    training, test = _load(trial.dataset)
+    training, test = load(trial.dataset)
     stream = _stream(training, trial)
     learner = Learner(settings_for(trial, len(stream)), Schema())
     samples = FIRST_RUN_SAMPLES if trial.seed == 0 else OTHER_RUN_SAMPLES
@@ -130,7 +130,7 @@ def perform(trial: Trial) -> Result:
 
 
 @lru_cache(maxsize=1)
-def _load(dataset: str) -> tuple[Batch, ...]:
+def load(dataset: str) -> tuple[Batch, ...]:
     files = locate(dataset)
     return tuple(concatenate(list(read_batches(path, Schema(), labelled=True))) for path in files)
 

@@ -15,7 +15,7 @@ from paretostream.experiments.plan import Plan, chosen
 from paretostream.model.model import Model
 from paretostream.pagegp.settings import SAMPLINGS, PageSettings, Sampling
 from paretostream.pagegp.spool import Spool, spooled
-from paretostream.pagegp.training import train, train_spooled
+from paretostream.pagegp.training import compile_kernels, train_spooled
 from paretostream.records.batch import Batch
 from paretostream.records.cells import MISSING_BITS, bits_of
 from paretostream.records.files import read_batches
@@ -90,8 +90,7 @@ def trials(plan: Plan) -> list[Trial]:
 def prepare(waiting: Sequence[Trial]) -> None:
     for dataset in {trial.dataset for trial in waiting}:
         locate(dataset)
-    rows = Batch(("x",), np.array([[0.0, 1.0]]), {}, "ab", np.arange(2, dtype=np.int32))
-    train([rows], Schema(), PageSettings(block_selections=1))
+    compile_kernels()
 
 
 def perform(trial: Trial) -> Result:
