@@ -7,6 +7,8 @@ import platformdirs
 import pytest
 from hypothesis import HealthCheck, settings
 
+pytest_plugins = ["tests.support.kafka", "tests.support.service"]
+
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 SUITE_VARIABLES = ("PARETOSTREAM_KERNEL_CACHE", "PARETOSTREAM_TEST_")
 
