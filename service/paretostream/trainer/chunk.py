@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from paretostream.log.base import Message
 from paretostream.records.batch import Batch
 from paretostream.records.decode import Parsed, Reject, from_parsed, parse
+from paretostream.records.labels import Labelled
 from paretostream.records.messages import Record
 from paretostream.records.schema import Schema
 
@@ -27,7 +28,7 @@ class Chunk:
     """Each row's index among the parsed records."""
 
     @classmethod
-    def decode(cls, messages: list[Message], schema: Schema, labelled: bool = True) -> "Chunk":
+    def decode(cls, messages: list[Message], schema: Schema, labelled: Labelled = True) -> "Chunk":
         """The messages must have values."""
         parsed = parse([message.value for message in messages])  # type: ignore[misc]
         numbered = Parsed(parsed.records, list(range(len(parsed.records))), parsed.lines, [])

@@ -49,7 +49,8 @@ class Feed:
         self._debt = state.debt
         self._held_reasons: Counter[str] = Counter()
         self._held_bytes = 0
-        self._refusals = 0
+        self.refusals = 0
+        """A debt of its own, of rows past the limit on classes."""
         self._refusal = ""
 
     def take(self) -> Chunk | None:
@@ -65,7 +66,7 @@ class Feed:
 
     def refuse(self, chunk: Chunk, rejects: list[Reject], learned: int) -> None:
         """Count rows that were decoded, but for which no class was left."""
-        self._refusals = max(0, self._refusals + len(rejects) - GOOD_RECORD_CREDIT * learned)
+        self.refusals = max(0, self.refusals + len(rejects) - GOOD_RECORD_CREDIT * learned)
         if rejects:
             self._refusal = rejects[-1].reason
             self.state.accepted -= len(rejects)
@@ -89,7 +90,7 @@ class Feed:
         return replace(self.state, positions=self.reader.positions(), held=held)
 
     def overrun(self) -> bool:
-        return self.patience is not None and self._refusals >= _MAX_REFUSALS
+        return self.patience is not None and self.refusals >= _MAX_REFUSALS
 
     def _poll(self) -> list[Message]:
         far_ahead = self._held_reasons.total() >= LOOK_AHEAD_FAILURES

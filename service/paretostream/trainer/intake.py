@@ -82,7 +82,7 @@ class Intake:
     def proven(self) -> bool:
         """Whether records are being accepted. Until then, the options may be wrong."""
         rows = self.rows.state
-        bearable = rows.failed < GOOD_RECORD_CREDIT * rows.accepted
+        bearable = rows.failed < GOOD_RECORD_CREDIT * rows.accepted and not self.rows.refusals
         insisted = self._patience is None and rows.failed > 0
         return bearable or insisted or rows.accepted >= _PROOF_ROWS
 

@@ -1,5 +1,6 @@
 """The trainer's life: resume, then learn, report and checkpoint until SIGTERM."""
 
+import gc
 import signal
 import threading
 import time
@@ -52,6 +53,8 @@ def run(config: TrainerConfig, send: Callable[[Update | Renewal], None], may_ren
         trainer = Trainer(intake, checkpoint)
         reporter = Reporter(trainer, checkpointer, publisher, state, send)
         del checkpoint, state  # As large as the learner.
+        # Decoding sets off full collections, which would each walk all of numba's objects.
+        gc.freeze()
         _work_until_sigterm(trainer, checkpointer, reporter)
 
 

@@ -13,6 +13,7 @@ from paretostream.model.file import dumps
 from paretostream.trainer import history
 from paretostream.trainer.channel import Update
 from paretostream.trainer.checkpointer import Checkpointer
+from paretostream.trainer.leak_watch import LeakWatch
 from paretostream.trainer.quality import on_test_rows
 from paretostream.trainer.report import HistoryRow, Report, State
 from paretostream.trainer.state import Checkpoint
@@ -43,6 +44,7 @@ class Reporter:
         self._checkpointer = checkpointer
         self._publisher = publisher
         self._send = send
+        self._leaks = LeakWatch()
         self._learning = resumed.report
         self._champion, self._history = resumed.champion, resumed.history
         self._sent: tuple[bytes | None, list[HistoryRow]] = None, self._history
@@ -116,6 +118,7 @@ class Reporter:
             since = since if self._champion == before else time.time()
         positive = learner.settings.positive
         rates = progress.prequential_dr
+        self._leaks.watch(learner, progress.class_rows)
         self._learning = report = Report(
             rows_learned=progress.rows - trainer.relearned(),
             class_rows=progress.class_rows,
@@ -147,7 +150,7 @@ class Reporter:
         return "learning" if working else "idle", ""
 
     def _warnings(self) -> list[str]:
-        warnings = [*self._checkpointer.store.warnings]
+        warnings = [*self._checkpointer.store.warnings, *self._leaks.warnings]
         if self._publisher is not None and self._publisher.error:
             warnings.append(f"the champion is not on --models-topic yet: {self._publisher.error}")
         rows = self._trainer.intake.rows.state

@@ -8,10 +8,8 @@ from xxhash import xxh3_64_intdigest
 
 from paretostream.log.base import Message
 from paretostream.records.batch import class_key
-from paretostream.records.flatten import flatten
-from paretostream.records.labels import label_fault
+from paretostream.records.labels import NO_LABEL
 from paretostream.records.limits import MAX_RECORD_BYTES
-from paretostream.records.messages import Record
 from paretostream.records.schema import Schema
 from paretostream.trainer.chunk import Chunk
 from paretostream.trainer.join.spool import Arrival
@@ -22,10 +20,9 @@ _MAX_AHEAD_MS = 366 * 24 * 3600 * 1000
 
 def decode_events(messages: list[Message], schema: Schema) -> Chunk:
     """An event needs an id, or else a label of its own."""
-    chunk = Chunk.decode(messages, schema, labelled=False)
-    if lacking := _rows_without_id(chunk):
-        records = chunk.records()
-        lacking = [row for row in lacking if _own_label(records[row], schema.label) is None]
+    chunk = Chunk.decode(messages, schema, labelled="if present")
+    labels = _labels(chunk)
+    lacking = [row for row in _rows_without_id(chunk) if labels[row] is None]
     chunk = chunk.without(lacking, f"no id in the field {schema.id_field!r} (--id-field names it)")
     if max((len(message.value or b"") for message in messages), default=0) > MAX_RECORD_BYTES // 4:
         # Each is stored as a message of its own, and numbers may grow when written again.
@@ -41,29 +38,27 @@ def decode_labels(messages: list[Message], schema: Schema) -> Chunk:
     return chunk.without(_rows_without_id(chunk), reason)
 
 
-def events_of(chunk: Chunk, schema: Schema, clock: int) -> Iterator[Arrival]:
-    encode = msgspec.json.encode
-    for (message, at, hashed), record in zip(_stamps(chunk, clock), chunk.records(), strict=True):
-        label = _own_label(record, schema.label)
-        yield Arrival(message.partition, at, hashed, label, message.offset, encode(record))
-
-
-def labels_of(chunk: Chunk, clock: int) -> Iterator[Arrival]:
-    assert chunk.batch.labels is not None
-    classes = list(map(msgspec.json.encode, chunk.batch.classes))
-    for (message, at, hashed), label in zip(_stamps(chunk, clock), chunk.batch.labels, strict=True):
-        yield Arrival(message.partition, at, hashed, classes[label], message.offset, b"")
-
-
-def _stamps(chunk: Chunk, clock: int) -> Iterator[tuple[Message, int, int | None]]:
-    """Each row's message, time and id. A time that is absent or absurd is the one before it."""
+def arrivals(chunk: Chunk, clock: int, *, keep_records: bool) -> Iterator[Arrival]:
+    """A time that is absent or absurd is taken to be the one before it."""
     latest = time.time_ns() // 1_000_000 + _MAX_AHEAD_MS
-    ids = chunk.ids or [None] * len(chunk.batch)
-    for origin, value in zip(chunk.origins().tolist(), ids, strict=True):
+    rows = len(chunk.batch)
+    ids = chunk.ids or [None] * rows
+    records = map(msgspec.json.encode, chunk.records()) if keep_records else [b""] * rows
+    for origin, value, label, record in zip(
+        chunk.origins().tolist(), ids, _labels(chunk), records, strict=True
+    ):
         message = chunk.messages[origin]
         at = message.timestamp_ms if 0 <= message.timestamp_ms <= latest else clock
         clock = max(clock, at)
-        yield message, at, _hashed(value) if _is_id(value) else None
+        hashed = _hashed(value) if _is_id(value) else None
+        yield Arrival(message.partition, at, hashed, label, message.offset, record)
+
+
+def _labels(chunk: Chunk) -> list[bytes | None]:
+    """Each row's, as JSON."""
+    assert chunk.batch.labels is not None
+    classes = [None if c == NO_LABEL else msgspec.json.encode(c) for c in chunk.batch.classes]
+    return [classes[index] for index in chunk.batch.labels.tolist()]
 
 
 def _is_id(value: object) -> bool:
@@ -78,10 +73,3 @@ def _hashed(value: str | int | float) -> int:
 def _rows_without_id(chunk: Chunk) -> list[int]:
     ids = chunk.ids or [None] * len(chunk.batch)
     return [row for row, value in enumerate(ids) if not _is_id(value)]
-
-
-def _own_label(record: Record, field: str) -> bytes | None:
-    if field not in record and "." in field and field.partition(".")[0] in record:
-        record = flatten(record)
-    label = record.get(field)
-    return None if label is None or label_fault(label, field) else msgspec.json.encode(label)

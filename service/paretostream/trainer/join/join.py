@@ -10,7 +10,7 @@ from paretostream.log.base import Message
 from paretostream.records.labels import label_from_text
 from paretostream.trainer.config import Options
 from paretostream.trainer.feed import PATIENCE, Feed
-from paretostream.trainer.join.arrivals import events_of, labels_of
+from paretostream.trainer.join.arrivals import arrivals
 from paretostream.trainer.join.pairing import Pair, Pairing
 from paretostream.trainer.join.spool import Spool
 from paretostream.trainer.state import JoinState, LessonState
@@ -89,10 +89,10 @@ class Join:
             # Labels can be rare. If the first ones fail, all positives might become negatives.
             self._labels.patience = PATIENCE if self._labels.state.accepted else 1
         if (labels := self._labels.take()) is not None:
-            spool.labels.append(labels_of(labels, spool.labels.clock()))
+            spool.labels.append(arrivals(labels, spool.labels.clock(), keep_records=False))
             counts.labels_received += len(labels.batch)
         if (events := self._events.take()) is not None:
-            spool.events.append(events_of(events, self._options.schema, spool.events.clock()))
+            spool.events.append(arrivals(events, spool.events.clock(), keep_records=True))
             counts.events_waiting += len(events.batch)
         return labels is not None or events is not None
 

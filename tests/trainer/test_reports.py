@@ -1,0 +1,94 @@
+import pytest
+
+from paretostream.log.base import Health
+from paretostream.model.evaluation import evaluate
+from paretostream.model.file import loads
+from paretostream.records.decode import from_records
+from paretostream.records.schema import Schema
+from paretostream.trainer import held_out, reporter
+from tests.support.service import easy_records, json_lines
+from tests.support.training import MemoryLog, Training, digest_of
+
+
+def served(training):
+    return loads([update.champion for update in training.updates if update.champion][-1])
+
+
+def test_every_report_is_of_exactly_its_rows_and_only_the_last_has_no_lag(tmp_path):
+    log, records = MemoryLog(), easy_records(3000)
+    log.send("rows", [json_lines(records)])
+    reports = []
+    with Training(tmp_path, log) as training:
+        while training.trainer.step():
+            reports.append(training.report())
+            assert served(training).version == training.trainer.learner.champion().version
+    assert [report.lag for report in reports] == [1] * (len(reports) - 1) + [0]
+    assert len(reports) > 2
+    for report in reports:
+        assert report.state_digest == digest_of(records[: report.rows_learned])
+
+
+@pytest.mark.parametrize("taps", [1, 3])
+def test_test_rows_are_scored_as_evaluate_does_and_never_learned(tmp_path, taps):
+    log, tests = MemoryLog(poll_size=70), easy_records(500, seed=1)
+    tests = [{**record, "x": record["x"] + 5 * record["y"]} for record in tests]
+    log.send("rows", easy_records(1000))
+    log.send("rows.test", tests)
+    with Training(tmp_path, log, taps=taps) as training:
+        report, model = training.catch_up(), served(training)
+    expected = evaluate(model, [from_records(tests, Schema(), labelled=True).batch])
+    assert (report.rows_learned, report.test.dr) == (1000, expected.detection_rates)
+
+
+def test_sampled_test_rows_keep_the_real_class_mix_in_their_alert_figures(tmp_path, monkeypatch):
+    monkeypatch.setattr(held_out, "MAX_ROWS_PER_CLASS", 300)
+    log = MemoryLog()
+    log.send("rows", easy_records(1000))
+    log.send("rows.test", easy_records(5000, seed=1))
+    with Training(tmp_path, log, positive="rare") as training:
+        test = training.catch_up().test
+    assert test.rows == 600
+    assert test.alerts.alert_rate == pytest.approx(0.1, abs=0.03)
+
+
+def test_realised_rates_are_the_served_champions_on_rows_that_it_had_not_learned(tmp_path):
+    log, later = MemoryLog(), easy_records(400, seed=1)
+    later = [{**record, "x": record["x"] + 5 * record["y"]} for record in later]
+    log.send("rows", easy_records(1000))
+    with Training(tmp_path, log, positive="rare") as training:
+        assert training.catch_up().recent is None
+        model = served(training)
+        log.send("rows", later)
+        alerts = training.catch_up().recent.alerts
+    rates = evaluate(model, [from_records(later, Schema(), labelled=True).batch]).rates("rare")
+    assert (alerts.fpr, alerts.precision) == (rates.fpr, rates.precision)
+    assert (alerts.recall, alerts.alert_rate) == (rates.dr, rates.alert_rate)
+
+
+def test_outage_is_told_from_an_idle_topic_and_a_missing_test_topic_is_neither(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(reporter, "_IDLE_SECONDS", 0)
+    log = MemoryLog()
+    log.send("rows", easy_records(10))
+    log.health["rows.test"] = Health("missing", "no such topic")
+    with Training(tmp_path, log) as training:
+        idle = training.catch_up()
+        log.health["rows"] = Health("down", "no broker", skipped=4, notice="4 expired")
+        down = training.catch_up()
+    assert (idle.state, idle.log_state, idle.message) == ("idle", "ok", "")
+    assert (down.state, down.log_state, down.message) == ("blocked", "down", "no broker")
+    assert (down.messages_skipped, down.warnings) == (4, ("4 expired",))
+
+
+def test_field_that_only_positives_have_is_warned_of_and_honest_ones_are_not(tmp_path, caplog):
+    log, records = MemoryLog(), easy_records(1000)
+    for record in records:
+        record["x"] += 20 * record.pop("y")
+        if record["class"] == "rare":
+            record["case_number"] = 17
+    log.send("rows", records)
+    with Training(tmp_path, log) as training:
+        [warning] = training.catch_up().warnings
+    assert "'case_number' is a likely leak" in warning
+    assert warning in caplog.text
