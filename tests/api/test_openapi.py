@@ -12,7 +12,7 @@ CHECKS = [status_code_conformance, response_schema_conformance]
 @pytest.fixture(scope="module")
 def service(tmp_path_factory):
     writer = EmbeddedLog(tmp_path_factory.mktemp("state") / "log.sqlite").writer()
-    model = fraud_model(HOSTILE, fields=("V1", "V2"))
+    model = fraud_model(HOSTILE, fields=("time", "a2"))
     with serving(Source(model, busy_report(HOSTILE)), writer) as client:
         yield client
 

@@ -31,7 +31,9 @@ REFUSALS = {
     429: "The embedded log's backlog is full. Nothing was stored; send it again later.",
     503: "No model can answer yet, or the disk took nothing. Try again later.",
 }
-SHUTTLE_RECORD = {f"V{i}": v for i, v in enumerate((55, 0, 81, 0, -6, 11, 25, 88, 64), 1)}
+SHUTTLE_RECORD = msgspec.json.decode(
+    '{"time": 55, "a2": 0, "a3": 81, "a4": 0, "a5": -6, "a6": 11, "a7": 25, "a8": 88, "a9": 64}'
+)
 
 
 class Refusal(Struct):

@@ -18,7 +18,7 @@ from paretostream.records.messages import Record
 from paretostream.trainer.source import ChampionSource
 
 TEST_TOPIC = held_out_topic(EMBEDDED_TOPIC)
-LABELLED_RECORD = openapi.SHUTTLE_RECORD | {"class": "High"}
+LABELLED_RECORD = openapi.SHUTTLE_RECORD | {"class": 4}
 ReplayHeader = Annotated[
     str | None,
     Header(

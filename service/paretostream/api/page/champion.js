@@ -1,0 +1,2 @@
+export async function showChampion(){}
+export async function classify(){}
