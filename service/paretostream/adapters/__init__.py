@@ -1,0 +1,1 @@
+"""The learner and its models, by the conventions of scikit-learn and of River."""
