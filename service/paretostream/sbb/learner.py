@@ -15,6 +15,7 @@ from paretostream.records.cells import MISSING_BITS, bits_of, category_bits
 from paretostream.records.schema import Schema
 from paretostream.records.taps import Taps
 from paretostream.sbb.algorithm import advance
+from paretostream.sbb.default.profile import DefaultProfile
 from paretostream.sbb.paper.profile import PaperProfile
 from paretostream.sbb.profile import Profile, Shape
 from paretostream.sbb.settings import Settings
@@ -22,7 +23,7 @@ from paretostream.sbb.snapshot import Meta, Snapshot, arrays_of, fill
 from paretostream.sbb.vocabulary import Vocabulary
 from paretostream.sbb.window import occupied
 
-PROFILES: dict[str, type[Profile]] = {"default": PaperProfile, "paper": PaperProfile}
+PROFILES: dict[str, type[Profile]] = {"default": DefaultProfile, "paper": PaperProfile}
 SLICE_ROWS = 8192
 """Rows handled at a time, which bounds copies and the rescans that a new field or class costs."""
 MIN_TEXTS = 1 << 16

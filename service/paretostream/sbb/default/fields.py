@@ -1,0 +1,68 @@
+"""Fields that would mislead a program: clocks, and those that have left the stream."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paretostream.records.cells import MISSING_BITS, Cells, bits_of
+from paretostream.sbb.default.terms import UNUSABLE, Spreads
+from paretostream.sbb.pareto import Flags
+from paretostream.sbb.window import Window
+
+PAIRS = 256
+"""Rows of each class that are looked at."""
+MIN_PAIRS = 16
+CLOCK_AGREEMENT = 0.97
+RECENT_SHARE = 0.1
+MIN_RECENT_ROWS = 200
+
+
+def survey_fields(window: Window, slots: NDArray[np.intp]) -> Spreads:
+    """Judge each field on the given slots, which are in order of arrival."""
+    labels = window.slots["label"][slots]
+    by_class = [slots[labels == label] for label in np.unique(labels)]
+    sample = window.rows[np.concatenate([_spaced(members) for members in by_class])]
+    return np.where(
+        _clocks(window, by_class) | _vanished(window, slots), UNUSABLE, _spreads(sample)
+    )
+
+
+def _spreads(rows: Cells) -> Spreads:
+    """The range of the middle nine tenths of each field's numbers, or of all if that is nil."""
+    ordered, fields = np.sort(rows, axis=0), np.arange(rows.shape[1])
+    last = np.maximum((~np.isnan(rows)).sum(axis=0) - 1, 0)
+    with np.errstate(over="ignore"):
+        middle = ordered[last - last // 20, fields] - ordered[last // 20, fields]
+        whole = ordered[last, fields] - ordered[0]
+    return np.nan_to_num(np.where(middle > 0, middle, whole))
+
+
+def _spaced(slots: NDArray[np.intp]) -> NDArray[np.intp]:
+    return slots[:: len(slots) // PAIRS + 1]
+
+
+def _clocks(window: Window, by_class: list[NDArray[np.intp]]) -> Flags:
+    """Fields that keep rising or falling. What a program learns of them never holds again.
+
+    Rows are compared within a class, or a file sorted by class would make every good field look so.
+    """
+    rises, falls, pairs = np.zeros(window.rows.shape[1]), np.zeros(window.rows.shape[1]), 0
+    for slots in by_class:
+        rows = window.rows[_spaced(slots)]
+        lag = max(1, len(rows) // 3)
+        rises += (rows[lag:] > rows[:-lag]).sum(axis=0)
+        falls += (rows[lag:] < rows[:-lag]).sum(axis=0)
+        pairs += len(rows) - lag
+    moves = rises + falls
+    steady: Flags = np.maximum(rises, falls) >= CLOCK_AGREEMENT * moves
+    return steady & (moves >= max(MIN_PAIRS, 0.6 * pairs))
+
+
+def _vanished(window: Window, slots: NDArray[np.intp]) -> Flags:
+    """Fields that most older rows have and no recent row has, while several classes still come."""
+    recent = slots[-max(MIN_RECENT_ROWS, int(len(slots) * RECENT_SHARE)) :]
+    older = slots[: len(slots) - len(recent)]
+    if not len(older) or len(np.unique(window.slots["label"][recent])) < 2:
+        return np.zeros(window.rows.shape[1], np.bool_)
+    had = (bits_of(window.rows[_spaced(older)]) != MISSING_BITS).mean(axis=0) > 0.05
+    gone: Flags = (bits_of(window.rows[recent]) == MISSING_BITS).all(axis=0)
+    return had & gone
