@@ -13,9 +13,9 @@ from paretostream.records.flatten import scalar
 from paretostream.records.schema import Schema
 
 Options = TypeVar("Options", bound=msgspec.Struct)
-Fields = str | Iterable[str]
+Fields = str | Iterable[str | int]
 
-_FIELD_LISTS = ("ignore", "features", "categorical")
+FIELD_LISTS = ("ignore", "features", "categorical")
 
 
 def options_of(kind: type[Options], parameters: Mapping[str, Any]) -> Options:
@@ -46,10 +46,16 @@ def in_python_words(message: str) -> str:
     return re.sub(r"--([a-z][a-z-]*)", lambda flag: flag[1].replace("-", "_"), message)
 
 
+def listed(fields: Any) -> list[Any]:
+    """None, one field or several, as a list."""
+    if fields is None:
+        return []
+    return list(fields) if np.iterable(fields) and not isinstance(fields, str) else [fields]
+
+
 def _plain(name: str, value: Any) -> object:
-    if name in _FIELD_LISTS:
-        several = np.iterable(value) and not isinstance(value, str)
-        return sorted(set(map(str, value if several else [value])))
+    if name in FIELD_LISTS:
+        return sorted(set(map(str, listed(value))))
     if name == "positive":
         return class_key(scalar(value))  # type: ignore[arg-type]
     return value.item() if isinstance(value, np.generic) else value

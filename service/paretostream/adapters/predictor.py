@@ -1,0 +1,107 @@
+"""A fixed model that answers as a fitted scikit-learn classifier does, without that library."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import paretostream.adapters.pickling  # noqa: F401
+from paretostream.adapters.inputs import batch_for
+from paretostream.adapters.portable import NO_MODEL, Portable
+from paretostream.errors import UserError
+from paretostream.model import file
+from paretostream.model.model import Model
+from paretostream.records.batch import Label, class_key
+from paretostream.records.flatten import scalar
+
+Shares = NDArray[np.float64]
+
+
+def load_model(path: str | PathLike[str]) -> "Predictor":
+    """Read a model file, as `train`, `GET /model` and `save` write it."""
+    model = file.load(Path(path))
+    return Predictor(model, _sorted(model.classes))
+
+
+class Predictor(Portable):
+    """`X` is a pandas or polars frame, an Arrow table, a list of records or an array.
+
+    Columns are found by name. Those of an array are `names`, or else x0, x1 and so on.
+    """
+
+    def __init__(
+        self, model: Model, classes: NDArray[Any], names: Sequence[str] | None = None
+    ) -> None:
+        self.classes_ = classes
+        self._model, self._names = model, names
+        # With its type, since Python takes True for 1 and a model does not.
+        place = {_identity(scalar(label)): index for index, label in enumerate(classes.tolist())}
+        self._places = np.array([place[_identity(label)] for label in model.classes])
+        self._labels = classes[self._places]
+
+    def __repr__(self) -> str:
+        model = self._model
+        return (
+            f"<paretostream model {model.version}: {len(model.classes)} classes, "
+            f"{len(model.fields)} fields, {model.size} instructions>"
+        )
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """The fields that the model reads. It needs no others."""
+        return self._model.fields
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Each row's label."""
+        return self._labels.take(self._model.classify(batch_for(self._model, X, self._names)))
+
+    def predict_proba(self, X: Any) -> Shares:
+        """Rows by `classes_`: the scores, which treat the classes as equally likely."""
+        return self._by_class(self._model.predict(batch_for(self._model, X, self._names)).scores)
+
+    def predict_calibrated_proba(self, X: Any) -> Shares:
+        """Rows by `classes_`: probabilities at the class frequencies that training saw."""
+        answers = self._model.predict(batch_for(self._model, X, self._names))
+        return self._by_class(answers.probabilities)
+
+    def _by_class(self, shares: Shares) -> Shares:
+        """A class that the model does not bid for has no share."""
+        ordered = np.zeros((len(self.classes_), len(shares)))
+        ordered[self._places] = shares.T
+        return ordered.T
+
+    def _champion(self) -> Model:
+        return self._model
+
+
+class Undecided:
+    """Stands in until a stream has given a champion: it answers with the classes' shares."""
+
+    def __init__(self, classes: NDArray[Any], class_rows: Mapping[str, int]) -> None:
+        self.classes_ = classes
+        rows = np.array([class_rows.get(class_key(label), 0) for label in classes.tolist()])
+        self._shares = rows / rows.sum()
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        return self.classes_[np.full(len(X), self._shares.argmax())]
+
+    def predict_proba(self, X: Any) -> Shares:
+        return np.tile(self._shares, (len(X), 1))
+
+    predict_calibrated_proba = predict_proba
+
+    def _champion(self) -> Model:
+        raise UserError(NO_MODEL)
+
+
+def _identity(label: object) -> tuple[object, bool]:
+    return label, isinstance(label, bool)
+
+
+def _sorted(labels: Sequence[Label]) -> NDArray[Any]:
+    mixed = len(set(map(type, labels))) > 1
+    ordered = sorted(labels, key=lambda label: (isinstance(label, str), label))
+    return np.array(ordered, object if mixed else None)
