@@ -2,8 +2,8 @@
 
 Both sides read the same full topic of librdkafka's mock broker with kafka-python. Our process is
 started, then frozen while the topic is filled, so that neither start-up nor producing is timed. Its
-clock stops when /status counts every row, or when the group has committed every offset. A peer's
-clock starts at its first message, and stops at the last or after PEER_SECONDS.
+progress is the rows that /status counts, or those behind the group's committed offsets. A peer's
+clock starts at its first message. Either side stops at the last row, or after MOST_SECONDS.
 """
 
 import json
@@ -30,7 +30,7 @@ from paretostream_producer.replay import Replay
 from tests.support.kafka import MockBroker, wait_until
 from tests.support.service import Service
 
-PEER_SECONDS = 5
+MOST_SECONDS = 8
 # The mock keeps about 5 MB of each partition.
 PARTITIONS = 8
 BATCHED = 500
@@ -76,13 +76,13 @@ def measure() -> Iterator[Row]:
             yield Row("`score`", str(case), ours, peer, name, "rows/s", 0.5, peak)
 
 
-def timed(pid: int, fill: Callable[[], None], done: Callable[[], object]) -> float:
+def rate(pid: int, fill: Callable[[], None], progress: Callable[[], int], rows: int) -> float:
     os.killpg(pid, signal.SIGSTOP)
     fill()
     os.killpg(pid, signal.SIGCONT)
     start = time.perf_counter()
-    wait_until(done, 300)
-    return time.perf_counter() - start
+    wait_until(lambda: progress() >= rows or time.perf_counter() - start > MOST_SECONDS)
+    return min(progress(), rows) / (time.perf_counter() - start)
 
 
 def train(broker: MockBroker, topic: str, models: str, case: Case, state: Path) -> tuple:
@@ -90,14 +90,15 @@ def train(broker: MockBroker, topic: str, models: str, case: Case, state: Path) 
     messages = case.messages()
     with Service([*arguments, "--state-dir", state / "state"], state / "log") as service:
         service.wait_live().wait_for(lambda status: status["state"] == "idle")
-        seconds = timed(
+        speed = rate(
             service.process.pid,
             lambda: broker.produce(topic, messages, partition=None),
-            lambda: service.status()["rows_learned"] == case.rows,
+            lambda: service.status()["rows_learned"],
+            case.rows,
         )
         peak = Server("", service.trainer_pid()).peak_mb()
         service.stop()
-    return case.rows / seconds, peak
+    return speed, peak
 
 
 def score(broker: MockBroker, models: str, case: Case) -> tuple:
@@ -111,16 +112,20 @@ def score(broker: MockBroker, models: str, case: Case) -> tuple:
     def committed() -> int:
         return sum(max(0, partition.offset) for partition in monitor.committed(partitions, 30))
 
-    with closing(monitor), subprocess.Popen(command, start_new_session=True) as worker:
+    with (
+        closing(monitor),
+        subprocess.Popen(command, start_new_session=True, stderr=subprocess.DEVNULL) as worker,
+    ):
         try:
             broker.produce(source, messages[:1])
             wait_until(committed, 300)
-            seconds = timed(
+            speed = rate(
                 worker.pid,
                 lambda: broker.produce(source, messages, partition=None),
-                lambda: committed() == 1 + len(messages),
+                lambda: (committed() - 1) * case.rows_a_message,
+                case.rows,
             )
-            return case.rows / seconds, Server("", worker.pid).peak_mb()
+            return speed, Server("", worker.pid).peak_mb()
         finally:
             worker.kill()
 
@@ -130,10 +135,14 @@ def forest(case: Case) -> Callable[[bytes], None]:
 
     model = tuned_arf(sorted({json.loads(line)["class"] for line in case.lines}), 0)
     decoder = msgspec.json.Decoder()
+    first = decoder.decode(case.lines[0])
+    texts = [name for name, value in first.items() if isinstance(value, str) and name != "class"]
 
     def learn(message: bytes) -> None:
         for record in decoder.decode_lines(message):
             label = record.pop("class")
+            for name in texts:
+                record[f"{name}={record.pop(name)}"] = 1
             model.learn_one(record, label)
 
     return learn
@@ -149,6 +158,6 @@ def consume(broker: MockBroker, topic: str, case: Case, take: Callable[[bytes], 
             take(message.value)
             rows += case.rows_a_message
             seconds = time.perf_counter() - start
-            if rows >= case.rows or seconds > PEER_SECONDS:
+            if rows >= case.rows or seconds > MOST_SECONDS:
                 break
     return rows / seconds

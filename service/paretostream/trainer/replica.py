@@ -79,7 +79,8 @@ class Replica:
 
     def _report(self, health: Health, lag: int) -> None:
         if health.state != self.report.log_state:
-            logger.warning(health.message or f"following topic {self._topic!r}")
+            level = logging.INFO if health.state == "ok" else logging.WARNING
+            logger.log(level, health.message or f"following topic {self._topic!r}")
         self.report = Report(
             state="following",
             message=health.message,

@@ -7,6 +7,8 @@ from paretostream.log.kafka.clients import Client
 
 _CHUNK_BYTES = 2 << 20
 _CHUNK_MESSAGES = 5_000
+# The client's records must die before the garbage collector has counted 700 and scans them.
+_POLL_MESSAGES = 500
 _GATHER_SECONDS = 0.1
 
 
@@ -32,7 +34,7 @@ class Fetcher:
             messages += polled
             size += _size(polled)
             fitting = _CHUNK_BYTES * len(messages) // size
-            self._messages_a_poll = max(1, min(fitting // 2, _CHUNK_MESSAGES))
+            self._messages_a_poll = max(1, min(fitting // 2, _POLL_MESSAGES))
         self._gathered = []
         return messages
 
