@@ -1,6 +1,9 @@
 """Which fields of a record are the label, the id and the features."""
 
+import sys
+
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from paretostream.errors import UserError
 from paretostream.records.limits import MAX_TAP_ROWS, MAX_TAPS
@@ -20,6 +23,9 @@ class Schema(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
     tap_labels: bool = False
 
     def __post_init__(self) -> None:
+        # msgspec knows a default by its identity, and equal schemas must be written alike.
+        for name in ("label", "id_field"):
+            force_setattr(self, name, sys.intern(str(getattr(self, name))))
         if not 1 <= self.taps <= MAX_TAPS:
             raise UserError(f"--taps must be from 1 to {MAX_TAPS}, not {self.taps}")
         if not 1 <= self.tap_stride * max(self.taps - 1, 1) <= MAX_TAP_ROWS:

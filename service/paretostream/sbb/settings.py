@@ -12,7 +12,7 @@ PAPER_WARMUP_SHARE = 0.10
 MIN_INCREMENT = 1e-4
 
 
-class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """An option left at None takes the profile's own value."""
 
     seed: int = 0
