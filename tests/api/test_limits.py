@@ -41,7 +41,8 @@ def test_many_oversized_bodies_of_unknown_length_are_refused_in_bounded_memory(c
 
 def test_stalled_upload_gives_up_its_turn(client, monkeypatch):
     monkeypatch.setattr(bodies, "UPLOAD_SECONDS", 0.01)
-    request = b"POST /learn HTTP/1.1\r\nContent-Length: 999999\r\n\r\n" + b" " * 50_000
+    head = b"POST /learn HTTP/1.1\r\nContent-Length: 999999\r\n\r\n"
+    request = head + b" " * (bodies.SMALL_BODY_BYTES + 1)
     for _ in range(bodies.LARGE_BODIES_AT_ONCE + 1):
         assert exchange(client, request).startswith(b"HTTP/1.1 408")
 

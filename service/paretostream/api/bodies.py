@@ -10,11 +10,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from paretostream.records.limits import MAX_MESSAGE_BYTES
-from paretostream.records.messages import Parsed, parse
 
 T = TypeVar("T")
 
-SMALL_BODY_BYTES = 32 * 1024
+SMALL_BODY_BYTES = 128 * 1024
 LARGE_BODIES_AT_ONCE = 4
 UPLOAD_SECONDS = 60
 
@@ -39,15 +38,6 @@ class Bodies:
         async with self._turns:
             whole = await _read_rest(chunks, body)
             return await asyncio.get_running_loop().run_in_executor(self._worker, work, whole)
-
-
-def read_records(body: bytes) -> Parsed:
-    """Refuses a body with nothing readable. Bad lines beside good ones are left as rejects."""
-    parsed = parse([body])
-    if not parsed.records and (parsed.rejects or not body.strip()):
-        reason = parsed.rejects[0].reason if body.strip() else "the body is empty"
-        raise HTTPException(HTTPStatus.BAD_REQUEST, reason)
-    return parsed
 
 
 def _check_headers(request: Request) -> None:

@@ -7,9 +7,10 @@ from fastapi import APIRouter, Header, HTTPException, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from paretostream.api import openapi
-from paretostream.api.bodies import Bodies, read_records
+from paretostream.api.bodies import Bodies
 from paretostream.api.openapi import Receipt
 from paretostream.api.responses import json_response
+from paretostream.api.slices import read_records
 from paretostream.errors import UserError
 from paretostream.log.address import EMBEDDED_LABEL_TOPIC, EMBEDDED_TOPIC, held_out_topic
 from paretostream.log.base import Mark, Writer

@@ -1,20 +1,25 @@
 """POST /predict."""
 
+import asyncio
+from collections.abc import AsyncIterator, Iterator
 from functools import partial
 
 import msgspec
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import StreamingResponse
 
 from paretostream.api import openapi
-from paretostream.api.bodies import Bodies, read_records
+from paretostream.api.bodies import Bodies
 from paretostream.api.gate import Endpoint
 from paretostream.api.openapi import Answers
 from paretostream.api.predictor import Predictor
-from paretostream.api.responses import JSON
+from paretostream.api.responses import JSON, json_response
+from paretostream.api.slices import read_slices
 from paretostream.errors import UserError
-from paretostream.model.answers import answers
+from paretostream.model.answers import Answer, answers
 
 MAX_EXPLAINED_RECORDS = 1000
+SCORES_AT_ONCE = 4096
 FLAGS = {"true": True, "1": True, "false": False, "0": False}
 EXPLAIN = {
     "name": "explain",
@@ -35,20 +40,33 @@ EXAMPLE = {
 
 
 def predict_endpoint(predictor: Predictor, bodies: Bodies) -> Endpoint:
-    def answer(explain: bool, body: bytes) -> bytes:
-        parsed = read_records(body)
+    def answer(explain: bool, body: bytes) -> Response:
         model = predictor.champion()
-        if explain and len(parsed.records) > MAX_EXPLAINED_RECORDS:
+        batches = [predictor.read(model, parsed) for parsed in read_slices(body)]
+        rows, at_once = sum(map(len, batches)), SCORES_AT_ONCE // len(model.classes)
+        if explain and rows > MAX_EXPLAINED_RECORDS:
             raise UserError(f"explain takes at most {MAX_EXPLAINED_RECORDS:,} records a request")
-        batch = predictor.read(model, parsed)
-        return msgspec.json.encode(Answers(answers(model, batch), model.version))
+        if rows <= at_once:
+            found = [one for batch in batches for one in answers(model, batch)]
+            return json_response(Answers(found, model.version))
+        parts = (answers(model, part) for batch in batches for part in batch.slices(at_once))
+        return StreamingResponse(_in_chunks(parts, model.version), media_type=JSON)
 
     async def predict(request: Request) -> Response:
         """Classify a record, an array of records or JSON lines with the current champion."""
-        work = partial(answer, _wants_explanation(request))
-        return Response(await bodies.process(request, work), media_type=JSON)
+        return await bodies.process(request, partial(answer, _wants_explanation(request)))
 
     return predict
+
+
+async def _in_chunks(parts: Iterator[list[Answer]], version: str) -> AsyncIterator[bytes]:
+    """Answers can be many times the size of their records, so they are made as they are sent."""
+    before, after = msgspec.json.encode(Answers([], version)).split(b"]", 1)
+    for part in parts:
+        yield before + memoryview(msgspec.json.encode(part))[1:-1]
+        before = b","
+        await asyncio.sleep(0)  # Other requests get their turn.
+    yield b"]" + after
 
 
 def router(predict: Endpoint) -> APIRouter:
