@@ -6,6 +6,8 @@ import typer
 
 from paretostream.cli.demo import demo
 from paretostream.cli.evaluate import evaluate
+from paretostream.cli.explain import explain
+from paretostream.cli.export import export
 from paretostream.cli.inspect import inspect
 from paretostream.cli.predict import predict
 from paretostream.cli.produce import produce
@@ -28,7 +30,7 @@ app = typer.Typer(
 # The options of commands that run in containers are also environment variables.
 for service in (demo, serve, produce, score):
     app.command(context_settings={"auto_envvar_prefix": "PARETOSTREAM"})(service)
-for command in (inspect, train, predict, evaluate, reproduce):
+for command in (inspect, train, predict, evaluate, explain, export, reproduce):
     app.command()(command)
 
 

@@ -115,7 +115,7 @@ def _train_stream(source: _Source, settings: Settings) -> _Trained:
         if refusals := learner.learn(batch):
             raise UserError(f"{source.file}: {refusals[0].reason}")
     learner.finish()
-    champion, progress = learner.champion(), learner.progress()
+    champion, progress = learner.measured_champion(), learner.progress()
     seconds = time.process_time() - started - source.seconds
     if champion is None:
         raise UserError(f"{source.file}: {_why_no_model(progress.class_rows)}")

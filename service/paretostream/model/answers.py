@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, defstruct, structs
 
+from paretostream.model.reasons import Explanation, explain_rows
 from paretostream.records.batch import Batch, Label, class_key
 from paretostream.records.decode import Decoded, from_parsed
 from paretostream.records.flatten import flatten
@@ -24,7 +26,7 @@ class Answer(Struct, omit_defaults=True, gc=False):
     label: Label
     scores: dict[str, float]
     probabilities: dict[str, float]
-    explanation: Any = None
+    explanation: Explanation | None = None
 
 
 class _Names(Struct, frozen=True):
@@ -54,7 +56,7 @@ def unknown_reason(model: "Model") -> str:
     return f"no known field: the model knows {some_names(model.known_fields)}"
 
 
-def answers(model: "Model", batch: Batch) -> list[Answer]:
+def answers(model: "Model", batch: Batch, *, explain: bool = False) -> list[Answer]:
     """For msgspec to encode: what becomes an object of scores need not be a dict."""
     winners, scores, probabilities, _ = model.predict(batch)
     by_class = _names(model).by_class
@@ -64,6 +66,7 @@ def answers(model: "Model", batch: Batch) -> list[Answer]:
             map(model.classes.__getitem__, winners.tolist()),
             map(by_class, *scores.T.tolist()),
             map(by_class, *probabilities.T.tolist()),
+            explain_rows(model, batch) if explain else repeat(None),
         )
     )
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from paretostream.errors import UserError
-from paretostream.model.model import Calibration, Decision, Model, Symbiont
+from paretostream.model.model import Calibration, Decision, Model, Symbiont, Usage
 from paretostream.programs.assembly import assemble, disassemble
 from paretostream.records.batch import Label, class_key
 from paretostream.records.cells import category_bits
@@ -28,7 +29,7 @@ class _Symbiont(Struct, forbid_unknown_fields=True):
     code: list[str]
 
 
-class _File(Struct, forbid_unknown_fields=True):
+class _File(Struct, forbid_unknown_fields=True, omit_defaults=True):
     paretostream_model: int
     learner: str
     schema: Schema
@@ -40,6 +41,7 @@ class _File(Struct, forbid_unknown_fields=True):
     decision: Decision
     calibration: Calibration
     symbionts: Annotated[list[_Symbiont], Meta(min_length=1)]
+    usage: Usage | None = None
 
 
 def dumps(model: Model) -> bytes:
@@ -56,12 +58,13 @@ def dumps(model: Model) -> bytes:
         model.decision,
         model.calibration,
         [_Symbiont(s.label, disassemble(s.code, categories)) for s in model.symbionts],
+        model.usage,
     )
     return msgspec.json.encode(content) + b"\n"
 
 
 def content_hash(model: Model) -> str:
-    return hashlib.sha256(dumps(model)).hexdigest()[:16]
+    return hashlib.sha256(dumps(replace(model, usage=None))).hexdigest()[:16]
 
 
 def loads(data: bytes) -> Model:
@@ -82,6 +85,7 @@ def loads(data: bytes) -> Model:
         calibration=content.calibration,
         decision=content.decision,
         learner=content.learner,
+        usage=content.usage,
     )
 
 
@@ -137,7 +141,16 @@ def _check(content: _File) -> None:
         "the calibration does not match the classes": len(intercepts) in (1, classes)
         and all(len(row) == classes for row in intercepts),
         "a constant is out of range": all(abs(constant) < 1e100 for constant in constants),
+        "the usage does not match the symbionts and fields": _usage_fits(content),
     }
     for fault, holds in rules.items():
         if not holds:
             raise UserError(f"not a valid model: {fault}")
+
+
+def _usage_fits(content: _File) -> bool:
+    if (usage := content.usage) is None:
+        return True
+    sizes = (len(usage.wins), len(usage.changes)) == (len(content.symbionts), len(content.fields))
+    counts = (*usage.wins, *usage.changes)
+    return sizes and usage.rows > 0 and all(0 <= count <= usage.rows for count in counts)

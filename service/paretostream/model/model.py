@@ -57,6 +57,16 @@ class Decision(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     max_fpr: float | None = None
 
 
+class Usage(Struct, frozen=True, forbid_unknown_fields=True):
+    """Counts on a sample of rows in which every class is equally common, for `explain`."""
+
+    rows: int
+    wins: tuple[int, ...]
+    """By symbiont."""
+    changes: tuple[int, ...]
+    """By field: the answers that change when its values are shuffled."""
+
+
 class Prediction(NamedTuple):
     labels: NDArray[np.int64]
     """Indices into the model's classes. The other arrays are rows by classes."""
@@ -81,6 +91,7 @@ class Model:
     decision: Decision = field(default_factory=Decision)
     learner: str = "default"
     """What made it: `default`, `paper` or `page-gp`."""
+    usage: Usage | None = None
 
     def trimmed(self) -> "Model":
         """The same model with only the fields, categories and codes that its programs use."""
@@ -97,9 +108,15 @@ class Model:
             codebook={name: self.codebook[name] for name in fields if name in self.codebook},
         )
 
+    def portable(self) -> "Model":
+        """A copy for another process, with its version worked out and no kernel's arrays."""
+        copy = replace(self)
+        vars(copy)["version"] = self.version
+        return copy
+
     @cached_property
     def version(self) -> str:
-        """A hash of the model file's content."""
+        """A hash of all in the model file but `usage`, which has no bearing on answers."""
         from paretostream.model.file import content_hash  # The file format imports this module.
 
         return content_hash(self)
@@ -107,6 +124,11 @@ class Model:
     @property
     def size(self) -> int:
         return len(self._code)
+
+    @property
+    def offsets(self) -> tuple[float, ...]:
+        """What is added to each class's bid when the label is chosen."""
+        return self.decision.offsets or (0.0,) * len(self.classes)
 
     def classify(self, batch: Batch) -> NDArray[np.int64]:
         """Each row's class, as an index."""
@@ -122,6 +144,24 @@ class Model:
     def bids(self, batch: Batch) -> NDArray[np.float64]:
         """Each class's best bid, as rows by classes. With no symbiont it is the lowest float32."""
         return self.predict(batch).bids
+
+    def bids_of(self, programs: Sequence[Code], batch: Batch) -> NDArray[np.float64]:
+        """Rows by programs, for any programs on the model's fields."""
+        apart = replace(
+            self,
+            classes=tuple(range(len(programs))),
+            symbionts=tuple(map(Symbiont._make, enumerate(programs))),
+            calibration=Calibration(0.0, ((0.0,) * len(programs),)),
+            decision=Decision(),
+        )
+        return apart.bids(batch)
+
+    def best_symbionts(
+        self, bids: NDArray[np.float64], labels: NDArray[np.int64]
+    ) -> NDArray[np.intp]:
+        """In each row of the symbionts' bids, the highest bidder for that row's label."""
+        own = self._spans[:, 0] == labels[:, np.newaxis]
+        return np.asarray(np.where(own, bids, -np.inf).argmax(axis=1))
 
     def _run(self, batch: Batch, planes: int) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
         if self.codebook:
@@ -157,7 +197,9 @@ class Model:
 
     @cached_property
     def _code(self) -> Code:
-        return np.concatenate([np.empty(0, INSTRUCTION), *(s.code for s in self.symbionts)])
+        # numba keeps every dtype object that it meets, and unpickled arrays bring their own.
+        programs = [np.empty(0, INSTRUCTION), *(s.code for s in self.symbionts)]
+        return np.concatenate(programs, dtype=INSTRUCTION)
 
     @cached_property
     def _spans(self) -> NDArray[np.int64]:
@@ -167,10 +209,8 @@ class Model:
 
     @cached_property
     def _constants(self) -> NDArray[np.float64]:
-        classes = len(self.classes)
-        offsets = self.decision.offsets or (0.0,) * classes
-        slopes = (self.calibration.slope,) * classes
-        return np.array([offsets, slopes, *self.calibration.intercepts], np.float64)
+        slopes = (self.calibration.slope,) * len(self.classes)
+        return np.array([self.offsets, slopes, *self.calibration.intercepts], np.float64)
 
 
 def _renumbered(code: Code, used: Sequence[int]) -> Code:

@@ -1,12 +1,13 @@
 """From rows to a model file's content, with one evolved program for each class that needs one."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from paretostream.model.model import Calibration, Model, Symbiont
+from paretostream.model.usage import balanced_sample, measured
 from paretostream.pagegp.champion import Champion, pick_champion
 from paretostream.pagegp.evolution import evolve
 from paretostream.pagegp.settings import PageSettings
@@ -64,11 +65,14 @@ def build_model(champions: Sequence[Champion], spool: Spool) -> Model:
         learner="page-gp",
     )
     origins = np.array([spool.origins.get(name, 0.0) for name in fields])
+    # Both are measured on the trimmed model, whose fields and symbionts are those of the result.
+    trimmed = on_blocks.trimmed()
     return replace(
         on_blocks,
         symbionts=tuple(Symbiont(s.label, _moved(s.code, origins)) for s in on_blocks.symbionts),
         codebook=spool.codebook,
-        calibration=_calibration(on_blocks.trimmed(), spool),
+        calibration=_calibration(trimmed, spool),
+        usage=measured(trimmed, balanced_sample(_blocks(spool), trimmed.fields)).usage,
     ).trimmed()
 
 
@@ -109,8 +113,12 @@ def _moved(code: Code, origins: Cells) -> Code:
 
 def _calibration(model: Model, spool: Spool) -> Calibration:
     counts = np.zeros((len(model.classes), len(model.classes)))
+    for block in _blocks(spool):
+        np.add.at(counts, (np.asarray(block.labels), model.classify(block)), 1)
+    return Calibration.from_confusion(counts)
+
+
+def _blocks(spool: Spool) -> Iterator[Batch]:
     for block in range(len(spool.store)):
         cells, labels = spool.store.read(block)
-        predicted = model.classify(Batch(spool.store.fields, cells[:, : len(labels)]))
-        np.add.at(counts, (labels, predicted), 1)
-    return Calibration.from_confusion(counts)
+        yield Batch(spool.store.fields, cells[:, : len(labels)], {}, spool.classes, labels)

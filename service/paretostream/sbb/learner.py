@@ -9,6 +9,7 @@ import numpy as np
 
 from paretostream.errors import UserError
 from paretostream.model.model import Decision, Model
+from paretostream.model.usage import measured, spread
 from paretostream.programs.jit import announce_compiling
 from paretostream.records.batch import Batch, class_key
 from paretostream.records.cells import MISSING_BITS, bits_of, category_bits
@@ -85,6 +86,16 @@ class Learner:
         if stamp != self._champion[0]:
             self._champion = stamp, self._build_champion()
         return self._champion[1]
+
+    def measured_champion(self) -> Model | None:
+        """The champion with its usage on the window's rows, for a model that people will read."""
+        if (model := self.champion()) is None:
+            return None
+        window = self._profile.state.window
+        held = np.flatnonzero(window.counts)
+        slots = [window.members[c, spread(window.counts[c], len(held))] for c in held]
+        rows = window.rows[np.array(slots, np.intp).ravel()]
+        return measured(model, Batch(tuple(self._vocabulary.fields), rows.T))
 
     def progress(self) -> Progress:
         stream = self._profile.state.stream

@@ -73,9 +73,11 @@ class Replica:
     def _swap(self) -> None:
         published_ms, model = max(self._newest.values(), key=lambda entry: entry[0])
         if self.model is None or model.version != self.model.version:
+            self._since = published_ms / 1000
+        if model is not self.model:
             # Loads the kernel and fills the model's caches here, and not in a request.
             model.predict(Batch((), np.empty((0, 1))))
-            self.model, self._since = model, published_ms / 1000
+            self.model = model
 
     def _report(self, health: Health, lag: int) -> None:
         if health.state != self.report.log_state:
