@@ -130,3 +130,24 @@ def test_field_that_requests_keep_lacking_is_warned_of_until_it_is_sent(client, 
 
     client.post("/predict", json=FULL)
     assert client.get("/status").json()["warnings"] == []
+
+
+def test_explain_names_the_winner_the_runner_up_and_the_value_that_decided(client):
+    records = [{"amount": 500, "card": {"country": "SE"}}, FULL]
+    plain = client.post("/predict?explain=false", json=records).json()["predictions"]
+    explained = client.post("/predict?explain=true", json=records).json()["predictions"]
+
+    fraud, ok = (prediction.pop("explanation") for prediction in explained)
+    assert explained == plain
+    assert (fraud["winner"]["label"], fraud["winner"]["bid"]) == ("fraud", 2)
+    assert (fraud["runner_up"]["label"], ok["runner_up"]["label"]) == ("ok", "fraud")
+    assert [(field["name"], field["value"]) for field in fraud["fields"]] == [("amount", 500)]
+
+
+@pytest.mark.parametrize(
+    ("flag", "records", "cause"), [("maybe", 1, "true or false"), ("true", 1001, "at most 1,000")]
+)
+def test_explain_refuses_a_bad_flag_and_too_many_records(client, flag, records, cause):
+    response = client.post(f"/predict?explain={flag}", json=[FULL] * records)
+    assert response.status_code == 422
+    assert cause in response.json()["error"]

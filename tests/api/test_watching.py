@@ -110,3 +110,14 @@ def test_latency_is_by_route_pattern_and_belongs_to_one_app(client):
     }
     with serving(Source()) as other:
         assert counts(other) == {}
+
+
+def test_champion_is_readable_as_json_and_as_text(client, source):
+    description = client.get("/model/explanation").json()
+    text = client.get("/model/explanation.txt")
+
+    assert description["version"] == source.model.version
+    lines = description["classes"][1]["symbionts"][0]["lines"]
+    assert any("amount > 100" in line for line in lines)
+    assert all(line in text.text for line in lines)
+    assert text.headers["content-type"].startswith("text/plain")

@@ -15,7 +15,7 @@ from paretostream.errors import UserError
 
 HEALTH_ROUTES = frozenset({"/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready"})
 # A browser answers a Basic challenge with a prompt of its own, so no page has to store the token.
-CHALLENGE = {"WWW-Authenticate": 'Basic realm="paretostream", charset="UTF-8", Bearer'}
+CHALLENGE = {"WWW-Authenticate": 'Basic realm="paretostream", charset="UTF-8"'}
 OTHER_SITES = (b"cross-site", b"same-site")
 
 

@@ -26,15 +26,13 @@ class Bodies:
         # One thread, since parsed JSON is many times its text and the GIL allows no gain from more.
         self._worker = ThreadPoolExecutor(1, "large-bodies")
 
-    async def process(
-        self, request: Request, work: Callable[[bytes], T], blocking: bool = False
-    ) -> T:
-        """Work that is `blocking` waits for a disk, and leaves the event loop at any size."""
+    async def process(self, request: Request, work: Callable[[bytes], T], slow: bool = False) -> T:
+        """Work that is `slow`, such as waiting for a disk, leaves the event loop at any size."""
         _check_headers(request)
         chunks = request.stream()
         body = bytearray()
         if await _read(chunks, body, SMALL_BODY_BYTES):
-            return await asyncio.to_thread(work, bytes(body)) if blocking else work(bytes(body))
+            return await asyncio.to_thread(work, bytes(body)) if slow else work(bytes(body))
         async with self._turns:
             whole = await _read_rest(chunks, body)
             return await asyncio.get_running_loop().run_in_executor(self._worker, work, whole)

@@ -10,6 +10,7 @@ from paretostream.api.responses import JSON
 from paretostream.api.status import Status
 from paretostream.api.tensors import InferenceRequest
 from paretostream.model.answers import Answer
+from paretostream.model.explain import Description
 from paretostream.records.limits import MAX_MESSAGE_BYTES
 
 Json = dict[str, Any]
@@ -56,7 +57,7 @@ class Receipt(Struct):
     unreadable_lines: int
 
 
-_TYPES = (Answers, InferenceRequest, Receipt, Refusal, Status)
+_TYPES = (Answers, Description, InferenceRequest, Receipt, Refusal, Status)
 _REFERENCES, _COMPONENTS = msgspec.json.schema_components(
     _TYPES, ref_template="#/components/schemas/{name}"
 )

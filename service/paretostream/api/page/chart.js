@@ -1,4 +1,4 @@
-// Line charts of the history, against generations.
+// Line charts of the history, against the rows learned.
 
 import { html, quiet, show, svg } from "./dom.js";
 
@@ -49,7 +49,7 @@ export function showChart(id, history, columns, format, top) {
   const series = Object.entries(columns)
     .map(([column, name], at) => {
       const known = history.filter((row) => row[column] != null);
-      return { name, tone: TONES[at], points: known.map((row) => [row.generation, row[column]]) };
+      return { name, tone: TONES[at], points: known.map((row) => [row.rows_learned, row[column]]) };
     })
     .filter(({ points }) => points.length);
   if (!series.length) return show(id, quiet("Nothing to plot yet."));
@@ -57,7 +57,7 @@ export function showChart(id, history, columns, format, top) {
   const legend = series.map(({ name, tone }) => html("span", { class: tone }, name));
   show(
     id,
-    html("div", { class: "legend" }, legend, "by generation"),
+    html("div", { class: "legend" }, legend, "by rows learned"),
     plot(series, document.getElementById(id).clientWidth, ticks(top, 5), format),
   );
 }

@@ -2,7 +2,7 @@
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children.flat().filter((child) => child != null && child !== false));
+  node.append(...children.flat(Infinity).filter((child) => child != null && child !== false));
   return node;
 }
 
@@ -25,6 +25,7 @@ export const count = (value) => (value == null ? "–" : Math.round(value).toLoc
 export function percent(rate) {
   if (rate == null) return "–";
   if (rate > 0 && rate < 1e-6) return "≈0%";
+  if (rate < 1 && rate >= 0.9995) return ">99.9%";
   return `${rate > 0 && rate < 0.01 ? (100 * rate).toPrecision(2) : (100 * rate).toFixed(1)}%`;
 }
 

@@ -1,7 +1,8 @@
 // Polls the service and keeps the panels current.
 
-import { classify, showChampion } from "./champion.js";
+import { showChampion } from "./champion.js";
 import { compact, showChart } from "./chart.js";
+import { classify } from "./classify.js";
 import { getHistory, getJson } from "./client.js";
 import { showOverview, showUnreachable, trains } from "./overview.js";
 import { showQuality } from "./quality.js";
@@ -17,7 +18,7 @@ async function refresh() {
   showQuality(status);
   showChart("dr-chart", history, RATES, (rate) => `${Math.round(100 * rate)}%`, 1);
   showChart("archive-chart", history, ARCHIVES, compact);
-  await showChampion(status.model_version);
+  await showChampion(status);
 }
 
 async function poll() {

@@ -56,7 +56,7 @@ class Feeder:
             writer.flush()
             return receipt
 
-        receipt = await self._bodies.process(request, write, blocking=True)
+        receipt = await self._bodies.process(request, write, slow=True)
         return json_response(receipt, HTTPStatus.ACCEPTED)
 
 

@@ -46,15 +46,16 @@ def predict_endpoint(predictor: Predictor, bodies: Bodies) -> Endpoint:
         rows, at_once = sum(map(len, batches)), SCORES_AT_ONCE // len(model.classes)
         if explain and rows > MAX_EXPLAINED_RECORDS:
             raise UserError(f"explain takes at most {MAX_EXPLAINED_RECORDS:,} records a request")
-        if rows <= at_once:
-            found = [one for batch in batches for one in answers(model, batch)]
+        if explain or rows <= at_once:
+            found = [one for batch in batches for one in answers(model, batch, explain=explain)]
             return json_response(Answers(found, model.version))
         parts = (answers(model, part) for batch in batches for part in batch.slices(at_once))
         return StreamingResponse(_in_chunks(parts, model.version), media_type=JSON)
 
     async def predict(request: Request) -> Response:
         """Classify a record, an array of records or JSON lines with the current champion."""
-        return await bodies.process(request, partial(answer, _wants_explanation(request)))
+        explain = _wants_explanation(request)
+        return await bodies.process(request, partial(answer, explain), slow=explain)
 
     return predict
 

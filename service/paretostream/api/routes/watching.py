@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import msgspec
 from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from paretostream.api import openapi
@@ -11,6 +12,7 @@ from paretostream.api.metrics import Metrics
 from paretostream.api.predictor import Predictor
 from paretostream.api.responses import JSON, json_response
 from paretostream.api.status import Status
+from paretostream.model.explain import Description, as_text, describe
 from paretostream.trainer.report import HistoryRow
 from paretostream.trainer.source import ChampionSource
 
@@ -27,18 +29,30 @@ def router(
     source: ChampionSource, predictor: Predictor, report: Callable[[], Status], counts: Metrics
 ) -> APIRouter:
     routes = APIRouter(tags=["Watching"])
+    no_model = openapi.refusals(503)
 
     @routes.get("/status", responses={200: openapi.content(Status)})
     async def status() -> Response:
         """Counts, detection rates, the log's health, warnings and the active settings."""
         return json_response(report())
 
-    @routes.get("/model", responses=openapi.refusals(503))
+    @routes.get("/model", responses=no_model)
     async def model() -> Response:
         """The champion as a model file, for `predict`, `explain`, `export` and `serve --model`."""
         from paretostream.model.file import dumps  # It loads numba, which start-up does without.
 
         return Response(dumps(predictor.champion()), media_type=JSON)
+
+    # Not async: FastAPI then works these out in a thread, while predictions go on.
+    @routes.get("/model/explanation", responses={200: openapi.content(Description)} | no_model)
+    def explanation() -> Response:
+        """The champion in readable form: its fields by importance, and what each class bids."""
+        return json_response(describe(predictor.champion()))
+
+    @routes.get("/model/explanation.txt", response_class=PlainTextResponse, responses=no_model)
+    def explanation_as_text() -> str:
+        """The same, as `explain` prints it."""
+        return as_text(describe(predictor.champion())) + "\n"
 
     @routes.get("/history", response_class=CsvResponse)
     async def history() -> Response:
@@ -59,7 +73,7 @@ def router(
         return {"live": True}
 
     @routes.get("/v2/health/ready", include_in_schema=False)
-    @routes.get("/health/ready", responses=openapi.refusals(503), openapi_extra={"security": []})
+    @routes.get("/health/ready", responses=no_model, openapi_extra={"security": []})
     async def ready() -> dict[str, bool]:
         """A model can answer."""
         predictor.champion()
