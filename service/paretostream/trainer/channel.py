@@ -1,8 +1,11 @@
 """What the trainer process sends to its parent."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from paretostream.trainer.report import Report
+
+if TYPE_CHECKING:
+    from paretostream.model.model import Model
 
 FIRST = "first"
 """The argument of the first trainer that a service starts. Only that may ask for a Renewal."""
@@ -14,6 +17,8 @@ class Update(NamedTuple):
     """A model file, unless the last one still stands."""
     history: bytes | None = None
     """Likewise, its rows as MessagePack. They are only decoded when somebody asks for them."""
+    model: "Model | None" = None
+    """`champion`, ready to answer. Reading the file would hold up requests for milliseconds."""
 
 
 class Failure(NamedTuple):

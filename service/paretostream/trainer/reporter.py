@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec.structs import replace
 
-from paretostream.model.file import dumps
+from paretostream.model.file import dumps, loads
 from paretostream.trainer import history
 from paretostream.trainer.channel import Update
 from paretostream.trainer.checkpointer import Checkpointer
@@ -65,7 +65,8 @@ class Reporter:
         report = self._report()
         champion = None if self._champion == self._sent[0] else self._champion
         rows = None if self._history is self._sent[1] else msgspec.msgpack.encode(self._history)
-        self._send(Update(report, champion, rows))
+        model = self._trainer.served if champion else None
+        self._send(Update(report, champion, rows, model and model.portable()))
         self._sent = self._champion, self._history
         if champion is not None and self._publisher is not None:
             self._publisher.publish(champion)
@@ -111,11 +112,12 @@ class Reporter:
     def _measure_learning(self) -> None:
         """The costly part, which only work changes."""
         trainer, learner = self._trainer, self._trainer.learner
-        progress, model = learner.progress(), learner.champion()
+        progress, model = learner.progress(), learner.measured_champion()
         since = self._learning.champion_since
-        if model is not None and model is not trainer.served:
-            trainer.served, before, self._champion = model, self._champion, dumps(model)
-            since = since if self._champion == before else time.time()
+        if model is not None:
+            before = trainer.served or (self._champion and loads(self._champion))
+            since = since if before and before.version == model.version else time.time()
+            trainer.served, self._champion = model, dumps(model)
         positive = learner.settings.positive
         rates = progress.prequential_dr
         self._leaks.watch(learner, progress.class_rows)

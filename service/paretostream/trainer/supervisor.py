@@ -134,7 +134,7 @@ class Supervisor:
         if update.report.state != "starting":
             _load_predictor()
         if update.champion is not None:
-            self.model = _load_predictor()(update.champion)
+            self.model = update.model or _load_predictor()(update.champion)
         if update.history is not None:
             self._history = update.history
         self.report = replace(update.report, trainer_restarts=self.report.trainer_restarts)
