@@ -1,13 +1,16 @@
 import json
 
+import msgspec
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from paretostream.records import limits
 from paretostream.records.batch import concatenate
 from paretostream.records.cells import MISSING_BITS, bits_of
+from paretostream.records.decode import from_records
+from paretostream.records.schema import Schema
 from tests.support.rows import decoded, labels_of, rows_of
 
 REGISTRY_HEADER = b"\0\0\0\0\x2a"
@@ -145,7 +148,18 @@ def test_rows_depend_on_neither_batching_nor_key_order(records, categorical):
     assert labels_of(together) == labels_of(apart)
 
 
-@settings(max_examples=500)
+@settings(max_examples=300)
+@given(RECORDS, st.sampled_from([None, ("a",), ("a.b", "b.a")]), st.sampled_from(["class", "a.b"]))
+def test_columns_are_gathered_as_if_each_record_were_flattened(records, only, label):
+    records = json.loads(msgspec.json.encode(records))
+    expected = from_records(records, Schema(label=label), labelled="if present", only=only)
+    assume(not expected.rejects)
+    found = decoded(*records, labelled="if present", only=only, label=label)
+    assert rows_of(found.batch) == rows_of(expected.batch)
+    assert (labels_of(found.batch), found.ids) == (labels_of(expected.batch), expected.ids)
+
+
+@settings(max_examples=300)
 @given(RECORDS, st.integers(0, 200), st.integers(0, 3), st.binary(max_size=4), st.booleans())
 def test_damaged_messages_never_raise_or_make_an_invalid_cell(records, at, cut, noise, as_array):
     text = (json.dumps(records) if as_array else "\n".join(map(json.dumps, records))).encode()

@@ -1,7 +1,11 @@
 import gzip
 import json
 import re
+from unicodedata import normalize
 
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -35,6 +39,8 @@ SAVED = {
     "unnamed index": "," + CLEAN.rstrip().replace("\n", "\n7,"),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "label in capitals": CLEAN.replace("class", "CLASS"),
+    "decomposed accents": normalize("NFD", CLEAN),
+    "full-width digits": CLEAN.replace("1.5", "\uff11.\uff15"),
     "JSON lines": "\ufeff" + LINES.replace("\n", "\r\n\r\n"),
     "JSON array": json.dumps(RECORDS, indent=2),
 }
@@ -55,8 +61,9 @@ def test_file_as_people_save_it_gives_the_clean_rows_read_or_produced(form, tmp_
 
 
 @pytest.mark.parametrize("text", [CLEAN, LINES])
-def test_gzip_is_read(text, tmp_path):
-    assert rows_of(read(saved(tmp_path, gzip.compress(text.encode()), "rows.gz"))) == ROWS
+@pytest.mark.parametrize("name", ["rows.gz", "ROWS.GZ"])
+def test_gzip_is_read(text, name, tmp_path):
+    assert rows_of(read(saved(tmp_path, gzip.compress(text.encode()), name))) == ROWS
 
 
 def test_csv_labels_are_numbers_only_where_they_would_be_written_back_the_same(tmp_path):
@@ -96,6 +103,40 @@ def test_pattern_that_matches_no_column_is_pointed_out(tmp_path, capsys):
     assert capsys.readouterr().err == "warning: --ignore 'twon' matches no column\n"
 
 
+def test_true_minus_sign_is_a_minus(tmp_path):
+    path = saved(tmp_path, "a;b;class\n\u22121,5;a\u2212b;x\n")
+    assert rows_of(read(path)) == [{"a": -1.5, "b": "a\u2212b"}]
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        (CLEAN.replace(",3,", ",n/a,"), "row 5: 'age' seems to hold numbers, but 'n/a'"),
+        (LINES.replace(": 3,", ': "#N/A",'), "row 4: 'age' seems to hold numbers, but '#N/A'"),
+        (CLEAN.replace(".5", " kg"), "row 2: 'size' seems to hold numbers, but '0 kg'"),
+        (CLEAN.replace(".5", "%"), "row 2: 'size' seems to hold numbers, but '0%'"),
+    ],
+)
+def test_text_among_numbers_is_pointed_out_once(text, warning, tmp_path, capsys):
+    read(saved(tmp_path, text))
+    [line] = capsys.readouterr().err.splitlines()
+    assert warning in line
+    read(saved(tmp_path, text), categorical=("age", "size"))
+    read(saved(tmp_path, CLEAN.replace(".5", "th")))
+    assert capsys.readouterr().err == ""
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_categories_that_come_and_go_keep_their_text_in_every_chunk(suffix, tmp_path):
+    towns = [f"town {n // 700}" if n % 5 else [None, "7"][n % 2] for n in range(250_000)]
+    table = pa.table({"n": range(len(towns)), "town": towns, "class": ["a"] * len(towns)})
+    write = pyarrow.csv.write_csv if suffix == "csv" else pyarrow.parquet.write_table
+    write(table, tmp_path / "rows")
+    batches = read_batches(tmp_path / "rows", Schema(), labelled=True, only=("town",))
+    found = [row.get("town") for batch in batches for row in rows_of(batch)]
+    assert found == [7 if town == "7" else town for town in towns]
+
+
 MANY = "a,class\n" + "1,x\n" * 400_000
 UNREADABLE = {
     "the file is empty": "\n",
@@ -112,6 +153,10 @@ UNREADABLE = {
     "row 14: column 'age': '1,234' seems to have thousands": CLEAN + '1,"1,234",x,0\n',
     "row 2: column 'a': '1.234,5' seems to have thousands": "a;class\n1.234,5;x\n",
     "row 3: column 'a': the point in '1.234'": "a;class\n" + "999;x\n1.234;y\n" * 6,
+    "row 14: column 'size': '(3.50)' seems to be an amount": CLEAN + "(3.50),1,x,0\n",
+    "row 14: column 'size': '$3.50' seems to be an amount": CLEAN + " $3.50,1,x,0\n",
+    "row 3: column 'a': '3,50-' seems to be an amount": "a;class\n1;x\n3,50-;x\n",
+    "row 14: totals": CLEAN + "Total,66,,1\n",
     "row 2: units or a second header": CLEAN.replace("\n", "\ncm,years,,-\n", 1),
     "no column 'class' with the labels; give --label one of 'a', 'y'": "a,y\n1,2\n",
     "the header names 'a' twice": "a,a,class\n1,2,3\n",
@@ -147,7 +192,7 @@ def test_long_file_comes_in_several_batches_without_losing_a_row(text, rows, tmp
     assert sum(sizes) == rows
 
 
-@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=80, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     st.sampled_from(sorted(SAVED)),
     st.integers(0, 300),

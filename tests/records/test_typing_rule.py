@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from paretostream.errors import UserError
 from paretostream.records.batch import Batch
-from paretostream.records.columns import column_cells
+from paretostream.records.columns import ColumnReader
 from paretostream.records.decode import from_records
 from paretostream.records.files import read_lines
 from paretostream.records.schema import Schema
@@ -36,6 +36,7 @@ READINGS = {
     "1e999": None,
     "NA": "NA",
     " SE ": "SE",
+    "Umea\u030a": "Ume\xe5",
     "1_000": "1_000",
     "0x10": "0x10",
     "nan(1)": "nan(1)",
@@ -115,7 +116,7 @@ def test_booleans_are_one_and_zero(door, tmp_path):
 @given(st.text("0123456789+-.eEnaif xd_,\n", max_size=7), st.sampled_from([0, 40]))
 def test_arrow_reads_as_numbers_only_what_the_rule_does(text, others):
     values, texts = [*map(str, range(others)), text], {}
-    cells = column_cells(pa.array(values), texts, categorical=False)
+    cells = ColumnReader(categorical=False).cells(pa.array(values), texts)
     by_arrow = values_of(Batch(("v",), cells[np.newaxis], texts))
     assert by_arrow == values_of(decoded(*({"v": value} for value in values)).batch)
 

@@ -12,11 +12,15 @@ from numpy.typing import NDArray
 
 from paretostream.records import roles
 from paretostream.records.batch import Batch
-from paretostream.records.columns import column_cells, distinct
+from paretostream.records.columns import ColumnReader, distinct
 from paretostream.records.labels import NO_LABEL, label_fault, label_from_text
 from paretostream.records.schema import Schema
 from paretostream.records.spelling import Ambiguous, json_value, respell, unpadded
 from paretostream.records.values import Texts, category_text
+
+Rows = NDArray[np.intp]
+Places = dict[str, int]
+"""Columns' positions in the file, by name."""
 
 
 class RowError(ValueError):
@@ -29,7 +33,7 @@ class RowError(ValueError):
 @dataclass(frozen=True)
 class Chunk:
     columns: Mapping[str, pa.Array]
-    rows: NDArray[np.intp]
+    rows: Rows
     """Each row's number in the file."""
     separator: str | None = None
     """That of a CSV file, whose cells are all text."""
@@ -48,16 +52,13 @@ class Chunk:
             chunk = chunk.keep(np.array([category_text(v) in wanted for v in values], bool)[index])
         return chunk
 
-    def batch(self, fields: tuple[str, ...], schema: Schema) -> Batch:
+    def batch(self, readers: Mapping[str, ColumnReader]) -> Batch:
         texts: Texts = {}
-        cells = np.empty((len(fields), len(self.rows)))
-        for row, name in zip(cells, fields, strict=True):
-            categorical = roles.is_categorical(name, schema)
-            spelled = partial(self._respell, name, categorical)
-            row[:] = column_cells(
-                self.columns[name], texts, categorical=categorical, respell=spelled
-            )
-        return Batch(fields, cells, texts)
+        cells = np.empty((len(readers), len(self.rows)))
+        for row, (name, reader) in zip(cells, readers.items(), strict=True):
+            spelled = partial(self._respell, name, reader.categorical)
+            row[:] = reader.cells(self.columns[name], texts, spelled)
+        return Batch(tuple(readers), cells, texts)
 
     def labels(self, name: str, *, required: bool) -> tuple[list[Any], NDArray[np.int32]]:
         """A label that is not required, and missing, is NO_LABEL."""
@@ -97,5 +98,5 @@ class Chunk:
         try:
             return respell(values, self.separator, categorical=categorical)
         except Ambiguous as error:
-            row = unpadded(self.columns[name]).to_pylist().index(error.text)
+            row = self.columns[name].to_pylist().index(values[error.index].as_py())
             raise RowError(self.rows[row], f"column {name!r}: {error}") from None

@@ -1,8 +1,7 @@
 """JSON records to a batch. Bad data never raises: it comes back as rejects."""
 
 from collections.abc import Mapping, Sequence
-from itertools import compress, repeat
-from operator import contains
+from itertools import compress
 from typing import Any
 
 import msgspec
@@ -13,11 +12,12 @@ from paretostream.records import roles
 from paretostream.records.batch import Batch
 from paretostream.records.cells import clear_infinities
 from paretostream.records.flatten import flatten
+from paretostream.records.gather import gather, values_at
 from paretostream.records.labels import NO_LABEL, Labelled, index_labels, label_fault
-from paretostream.records.layout import Names, cells_of, column, lay_out
+from paretostream.records.layout import Names
 from paretostream.records.messages import Parsed, Record, Reject, parse
 from paretostream.records.schema import Schema
-from paretostream.records.values import NotFlat, Texts, category_text
+from paretostream.records.values import NotFlat, category_text
 
 __all__ = ["Decoded", "Parsed", "Reject", "decode", "from_parsed", "from_records", "parse"]
 
@@ -30,7 +30,7 @@ class Decoded(msgspec.Struct):
     filtered: int
     """Rows that `--where` left out."""
     ids: list[Any] | None
-    """Each row's id, or None if no record has the id field."""
+    """Each row's id, or None if no record has one."""
 
 
 def decode(
@@ -58,60 +58,63 @@ def from_parsed(
     parsed: Parsed, schema: Schema, *, labelled: Labelled, only: Names | None = None
 ) -> Decoded:
     """As `decode`, for what `parse` returned."""
-    # Flattening costs more than parsing, and most records need none. Typing finds those that do.
-    if not schema.where:
-        try:
-            return _decoded(parsed, schema, labelled, only, flat=False)
-        except NotFlat:
-            pass
-    return _sifted(parsed, schema, labelled, only)
+    try:
+        kept = _wanted(parsed, schema)
+        return _decoded(kept, len(parsed.records) - len(kept.records), schema, labelled, only)
+    except NotFlat:
+        return _sifted(parsed, schema, labelled, only)
 
 
 def _sifted(parsed: Parsed, schema: Schema, labelled: Labelled, only: Names | None) -> Decoded:
-    """Flatten the records, and leave out those that are bad or not wanted."""
+    """Flatten the records one by one, and leave out those that are bad."""
     parsed = _flattened(parsed)
-    kept = _select(parsed, _meet_conditions(parsed.records, schema)) if schema.where else parsed
+    kept = _wanted(parsed, schema)
     filtered = len(parsed.records) - len(kept.records)
     if labelled is True:
-        classes, labels = index_labels(column(kept.records, schema.label))
+        classes, labels = index_labels(values_at(kept.records, schema.label))
         faults = [label_fault(label, schema.label) for label in classes]
         if any(faults):
             kept = _without(kept, [faults[index] for index in labels.tolist()])
-    decoded = _decoded(kept, schema, labelled, only, flat=True)
-    decoded.filtered = filtered
-    return decoded
+    return _decoded(kept, filtered, schema, labelled, only, flat=True)
 
 
 def _decoded(
-    parsed: Parsed, schema: Schema, labelled: Labelled, only: Names | None, *, flat: bool
+    parsed: Parsed,
+    filtered: int,
+    schema: Schema,
+    labelled: Labelled,
+    only: Names | None,
+    *,
+    flat: bool = False,
 ) -> Decoded:
     records = parsed.records
-    layout = lay_out(records, schema, only, flat=flat)
-    classes, labels = _labels(records, schema.label, labelled) if labelled else ((), None)
-    texts: Texts = {}
-    batch = Batch(layout.fields, cells_of(records, layout, texts), texts, classes, labels)
-    ids = None
-    if any(map(contains, records, repeat(schema.id_field))):
-        ids = column(records, schema.id_field)
-    return Decoded(batch, np.array(parsed.origins, np.intp), parsed.rejects, 0, ids)
+    batch = gather(records, schema, only, flat=flat)
+    if labelled:
+        classes, labels = _labels(records, schema.label, labelled)
+        batch = Batch(batch.fields, batch.cells, batch.texts, classes, labels)
+    ids = values_at(records, schema.id_field)
+    origins = np.fromiter(parsed.origins, np.intp, len(records))
+    has_ids = ids.count(None) < len(ids)
+    return Decoded(batch, origins, parsed.rejects, filtered, ids if has_ids else None)
 
 
 def _labels(
     records: list[Record], field: str, labelled: Labelled
 ) -> tuple[list[Any], NDArray[np.int32]]:
-    classes, labels = index_labels(column(records, field))
+    classes, labels = index_labels(values_at(records, field))
     good = [NO_LABEL if label_fault(label, field) else label for label in classes]
     if labelled is True and NO_LABEL in good:
         raise NotFlat
     return good, labels
 
 
-def _meet_conditions(records: list[Record], schema: Schema) -> list[bool]:
-    wanted = roles.conditions(schema).items()
-    return [
-        all(category_text(record.get(name)) in values for name, values in wanted)
-        for record in records
-    ]
+def _wanted(parsed: Parsed, schema: Schema) -> Parsed:
+    """The records that meet `--where`."""
+    for name, wanted in roles.conditions(schema).items():
+        values = values_at(parsed.records, name)
+        meets = {value: category_text(value) in wanted for value in set(values)}
+        parsed = _select(parsed, list(map(meets.__getitem__, values)))
+    return parsed
 
 
 def _flattened(parsed: Parsed) -> Parsed:

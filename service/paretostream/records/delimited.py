@@ -5,6 +5,7 @@ import re
 import statistics
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -13,10 +14,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from paretostream.records.chunks import Chunk, RowError
+from paretostream.records.chunks import Chunk, Places, RowError
 from paretostream.records.columns import is_null
 from paretostream.records.limits import MAX_RECORD_BYTES
-from paretostream.records.misleading import refuse_misleading
+from paretostream.records.misleading import refuse_misleading, refuse_totals
 
 _NOT_UTF8 = "not UTF-8 text; save the file as CSV UTF-8"
 _SAMPLE_LINES = 100
@@ -81,8 +82,8 @@ def _sniff_separator(lines: list[str]) -> str:
             raise ValueError("not CSV, JSON lines or Parquet") from None
 
 
-def read_chunks(stream: pa.NativeFile, header: Header) -> Iterator[Chunk]:
-    """The rows below the header, less those that are empty. Columns are named by position."""
+def read_chunks(stream: pa.NativeFile, header: Header, places: Places) -> Iterator[Chunk]:
+    """The rows below the header, less those that are empty."""
     stream.read(header.size)
     first = header.rows + 1
     chunk = None
@@ -92,7 +93,8 @@ def read_chunks(stream: pa.NativeFile, header: Header) -> Iterator[Chunk]:
         first += len(rows)
         if all(column.null_count for column in rows.columns):
             chunk = chunk.keep(~np.logical_and.reduce(list(map(is_null, rows.columns))))
-        yield chunk
+        refuse_totals(chunk)
+        yield replace(chunk, columns={n: chunk.columns[str(place)] for n, place in places.items()})
     if chunk and len(chunk.rows):
         last = chunk.columns[str(len(header.names) - 1)][-1].as_py()
         if last and last.endswith("\n"):

@@ -1,15 +1,15 @@
 """CSV, JSON lines and Parquet files, a bounded number of rows at a time.
 
-The first row that cannot be read ends the reading with an
-error that names the file, the row and the cause.
+The first row that cannot be read ends the reading, with the file, the row and the cause.
 """
 
 import codecs
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -19,8 +19,8 @@ import pyarrow as pa
 from paretostream.errors import UserError
 from paretostream.records import delimited, roles
 from paretostream.records.batch import Batch
-from paretostream.records.chunks import Chunk, RowError
-from paretostream.records.columns import flat_columns, flat_names
+from paretostream.records.chunks import Chunk, Places, RowError, Rows
+from paretostream.records.columns import ColumnReader
 from paretostream.records.decode import from_parsed
 from paretostream.records.display import warn
 from paretostream.records.header import listed, named_columns, require_columns, respelled
@@ -29,12 +29,14 @@ from paretostream.records.layout import Names
 from paretostream.records.limits import MAX_MESSAGE_BYTES, MAX_RECORD_BYTES
 from paretostream.records.messages import Parsed, Reject, parse
 from paretostream.records.schema import Schema
+from paretostream.records.strays import StrayText
 
 _JSON_START = re.compile(rb"\s*(?:\[\s*[{\]]|\{)")
 _JSON_DOCUMENT = re.compile(rb"\s*(?:\[|\{\s*\n)")
 """An array, or an object laid out over several lines."""
 _JSON_CHUNK_BYTES = 1 << 19
-_PARQUET_CHUNK_CELLS = 1 << 20
+
+ChunkReader = Callable[[Places], Iterator[Chunk]]
 
 
 def read_batches(
@@ -50,7 +52,12 @@ def read_batches(
             if _is_json(path, head)
             else _table_batches(path, head, schema, labelled, only)
         )
-        yield from filter(len, batches)
+        strays = StrayText(schema)
+        for batch, rows in batches:
+            for warning in strays.find(batch, rows):
+                warn(f"{path}: {warning}")
+            if len(batch):
+                yield batch
 
 
 def count_rows(path: Path, schema: Schema) -> int:
@@ -66,7 +73,8 @@ def read_lines(path: Path, label: str = "class") -> Iterator[list[bytes]]:
                 _refuse(parsed.rejects, first)
                 yield list(map(msgspec.json.encode, parsed.records))
         else:
-            for chunk in _open_table(path, head, [label])[1]:
+            places, read = _open_table(path, head, [label])
+            for chunk in read(places):
                 yield chunk.lines(label)
 
 
@@ -81,7 +89,7 @@ def _naming(path: Path) -> Iterator[None]:
 
 def _open(path: Path) -> pa.NativeFile:
     """Decompresses by the name's ending."""
-    return pa.input_stream(path)
+    return pa.input_stream(path, "gzip" if path.suffix.lower() == ".gz" else "detect")
 
 
 def _head(path: Path) -> bytes:
@@ -103,16 +111,18 @@ def _is_json(path: Path, head: bytes) -> bool:
 
 def _json_batches(
     path: Path, head: bytes, schema: Schema, labelled: Labelled, only: Names | None
-) -> Iterator[Batch]:
+) -> Iterator[tuple[Batch, Rows]]:
     unseen = set(only or ())
     for first, parsed in _json_chunks(path, head):
+        # There is one message, and a row's line says more.
+        parsed.origins = parsed.lines
         decoded = from_parsed(parsed, schema, labelled=labelled, only=only)
         _refuse(decoded.rejects, first)
         unseen.difference_update(decoded.batch.fields)
         # A record may lack a field, so only a file that has none of them is surely the wrong one.
         if only and len(decoded.batch) and len(unseen) == len(only):
             raise ValueError(f"no record has any field that the model reads: {listed(only)}")
-        yield decoded.batch
+        yield decoded.batch, decoded.origins + (first - 1)
     if unseen:
         warn(f"{path}: no record has {listed(sorted(unseen))}, which the model reads")
 
@@ -127,7 +137,8 @@ def _json_chunks(path: Path, head: bytes) -> Iterator[tuple[int, Parsed]]:
         while text := stream.read(_JSON_CHUNK_BYTES) + stream.readline(MAX_RECORD_BYTES + 1):
             if text.strip():
                 yield first, parse([text])
-            first += text.count(b"\n")
+            # NumPy counts several times faster than bytes.count.
+            first += int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
 
 
 def _refuse(rejects: list[Reject], first: int) -> None:
@@ -137,50 +148,32 @@ def _refuse(rejects: list[Reject], first: int) -> None:
 
 def _table_batches(
     path: Path, head: bytes, schema: Schema, labelled: Labelled, only: Names | None
-) -> Iterator[Batch]:
-    names, chunks = _open_table(
-        path, head, [schema.label, *roles.conditions(schema), *(only or ())]
-    )
-    require_columns(names, schema, labelled is True, only)
-    fields = tuple(
-        sorted(n for n in (names if only is None else only) if roles.is_feature(n, schema))
-    )
-    for chunk in chunks:
+) -> Iterator[tuple[Batch, Rows]]:
+    wanted = [schema.label, *roles.conditions(schema), *(only or ())]
+    places, read = _open_table(path, head, wanted)
+    require_columns(list(places), schema, labelled is True, only)
+    readers = {
+        name: ColumnReader(categorical=roles.is_categorical(name, schema))
+        for name in sorted(places if only is None else only)
+        if roles.is_feature(name, schema)
+    }
+    label = [schema.label] if labelled and schema.label in places else []
+    for chunk in read({n: places[n] for n in (*readers, *label, *roles.conditions(schema))}):
         chunk = chunk.where(schema)
-        batch = chunk.batch(fields, schema)
-        if labelled and schema.label in names:
+        batch = chunk.batch(readers)
+        if label:
             classes, labels = chunk.labels(schema.label, required=labelled is True)
             batch = replace(batch, classes=classes, labels=labels)
-        yield batch
+        yield batch, chunk.rows
 
 
-def _open_table(path: Path, head: bytes, wanted: list[str]) -> tuple[list[str], Iterator[Chunk]]:
+def _open_table(path: Path, head: bytes, wanted: list[str]) -> tuple[Places, ChunkReader]:
+    """Each column's position by its name, and what reads some of those columns."""
     if head.startswith(b"PAR1"):
-        given, chunks = _open_parquet(path)
+        from paretostream.records import parquet
+
+        given, read = parquet.column_names(path), partial(parquet.read_chunks, path)
     else:
         header = delimited.find_header(head)
-        given, chunks = header.names, delimited.read_chunks(_open(path), header)
-    places = respelled(named_columns(given), wanted)
-
-    def named(chunk: Chunk) -> Chunk:
-        columns = list(chunk.columns.values())
-        return replace(chunk, columns={name: columns[place] for name, place in places.items()})
-
-    return list(places), map(named, chunks)
-
-
-def _open_parquet(path: Path) -> tuple[list[str], Iterator[Chunk]]:
-    from pyarrow.parquet import ParquetFile
-
-    file = ParquetFile(path, pre_buffer=False)
-    names = flat_names(file.schema_arrow)
-
-    def chunks() -> Iterator[Chunk]:
-        first = 1
-        with file:
-            for rows in file.iter_batches(_PARQUET_CHUNK_CELLS // (len(names) + 16)):
-                columns = flat_columns(pa.Table.from_batches([rows]))
-                yield Chunk(columns, np.arange(first, first + len(rows)))
-                first += len(rows)
-
-    return names, chunks()
+        given, read = header.names, partial(delimited.read_chunks, _open(path), header)
+    return respelled(named_columns(given), wanted), read

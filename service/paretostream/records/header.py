@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from unicodedata import normalize
 
 from paretostream.records import roles
 from paretostream.records.display import warn
@@ -30,13 +31,17 @@ def respelled(columns: dict[str, int], wanted: Iterable[str]) -> dict[str, int]:
     spare: dict[str, list[str]] = {}
     for name in columns:
         if name not in wanted:
-            spare.setdefault(name.casefold(), []).append(name)
+            spare.setdefault(_folded(name), []).append(name)
     for name in wanted:
-        if name not in columns and (found := spare.pop(name.casefold(), None)):
+        if name not in columns and (found := spare.pop(_folded(name), None)):
             if len(found) > 1:
                 raise ValueError(f"the columns {listed(found)} could each be {name!r}")
             columns[name] = columns.pop(found[0])
     return columns
+
+
+def _folded(name: str) -> str:
+    return normalize("NFC", name).casefold()
 
 
 def require_columns(

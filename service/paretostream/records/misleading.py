@@ -3,13 +3,14 @@
 import re
 from itertools import chain
 
-from paretostream.records.chunks import RowError
+from paretostream.records.chunks import Chunk, RowError
 from paretostream.records.values import NUMBER, read_value
 
 _MIN_ROWS = 10
 _MAYBE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 _BELOW_THOUSAND = re.compile(r"-?[0-9]{1,3}(?:,[0-9]+)?")
 _DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]+")
+_TOTAL = re.compile(r"\s*(?:(?:grand )?totals?|sum):?\s*", re.IGNORECASE)
 
 
 def refuse_misleading(rows: list[list[str]], names: list[str], separator: str, first: int) -> None:
@@ -27,6 +28,15 @@ def refuse_misleading(rows: list[list[str]], names: list[str], separator: str, f
             f"column {names[column]!r}: the point in {columns[column][row]!r} may mark decimals "
             "or thousands; save the file without thousands separators, or with decimal commas",
         )
+
+
+def refuse_totals(chunk: Chunk) -> None:
+    """A last row that has gaps, and starts with a word like `Total` as no other row does."""
+    first, *others = chunk.columns.values()
+    if len(first) < _MIN_ROWS or not _TOTAL.fullmatch(word := first[-1].as_py() or ""):
+        return
+    if first.to_pylist().count(word) == 1 and not all(column[-1].is_valid for column in others):
+        raise RowError(chunk.rows[-1], "totals, not data; remove the row")
 
 
 def _starts_with_units(columns: list[tuple[str, ...]]) -> bool:

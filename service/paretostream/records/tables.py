@@ -38,9 +38,9 @@ def from_table(
         if isinstance(column, np.ndarray):
             _fill(row, column, texts, categorical)
         else:
-            from paretostream.records.columns import column_cells
+            from paretostream.records.columns import ColumnReader
 
-            row[:] = column_cells(column, texts, categorical=categorical)
+            row[:] = ColumnReader(categorical=categorical).cells(column, texts)
     return Batch(tuple(chosen), cells, texts)
 
 

@@ -3,9 +3,11 @@
 import math
 import re
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from operator import itemgetter
 from typing import Any
+from unicodedata import normalize
 
 from paretostream.records.batch import class_key
 from paretostream.records.cells import MISSING, category_bits
@@ -26,7 +28,7 @@ _NUMBER_TYPES = frozenset({int, float, bool})
 
 
 class NotFlat(Exception):
-    """Records that were taken to be flat and good must first be flattened and sifted."""
+    """A value is an object or an array, or some record may be bad. They need a closer look."""
 
 
 def read_value(value: object) -> int | float | str | None:
@@ -42,7 +44,7 @@ def read_value(value: object) -> int | float | str | None:
             return None
         exact = len(text) <= MAX_CATEGORY_CHARS and text.lstrip("+-").isdigit()
         return int(text) if exact else number
-    return WORDS.get(text.lower(), text[:MAX_CATEGORY_CHARS])
+    return WORDS.get(text.lower(), normalize("NFC", text[:MAX_CATEGORY_CHARS])[:MAX_CATEGORY_CHARS])
 
 
 def category_text(value: object) -> str | None:
@@ -54,7 +56,6 @@ def category_text(value: object) -> str | None:
 def pack_cells(
     values: Sequence[Any],
     texts: Texts,
-    *,
     categorical: bool = False,
     typed: dict[Any, float] | None = None,
 ) -> bytes:
@@ -63,15 +64,16 @@ def pack_cells(
     Floats are copied as they are, so a source that can hold infinities must clear them. `typed`
     remembers values between calls for one column.
     """
-    layout = f"{len(values)}d"
+    pack = _packer(len(values))
     typed = {} if typed is None else typed
     try:
-        if not categorical and values and (typed or type(values[0]) in _NUMBER_TYPES):
-            try:
-                # A value that has not been typed stands for itself, which suits only a number.
-                return struct.pack(layout, *(map(typed.get, values, values) if typed else values))
-            except struct.error:
-                pass
+        try:
+            if typed:
+                return pack(*_typed(values, typed, strict=categorical))
+            if not categorical and values and type(values[0]) in _NUMBER_TYPES:
+                return pack(*values)
+        except (struct.error, KeyError):
+            pass
         unseen = set(values).difference(typed)
     except TypeError:
         raise NotFlat from None
@@ -82,7 +84,22 @@ def pack_cells(
             typed[value], bits, text = (_remembered if short else _cell)(value, categorical)
             if bits:
                 texts[bits] = text
-    return struct.pack(layout, *map(typed.get, values, values))
+    return pack(*_typed(values, typed, strict=categorical))
+
+
+def _typed(values: Sequence[Any], typed: dict[Any, float], *, strict: bool) -> Iterable[Any]:
+    """Unless `strict`, a value that has not been typed stands for itself, as suits a number."""
+    if len(values) > 1 and values[0] in typed:
+        try:
+            return itemgetter(*values)(typed)  # type: ignore[no-any-return]
+        except KeyError:
+            pass
+    return map(typed.__getitem__, values) if strict else map(typed.get, values, values)
+
+
+@lru_cache(maxsize=64)
+def _packer(count: int) -> Callable[..., bytes]:
+    return struct.Struct(f"{count}d").pack
 
 
 def _cell(value: object, categorical: bool) -> tuple[float, int, str]:
