@@ -77,7 +77,7 @@ class Classifier(ClassifierMixin, BaseEstimator, Portable):  # type: ignore[misc
 
     def _first_rows(self, X: Any, y: Any) -> tuple[Batch, NDArray[Any], Schema]:
         """Forget any earlier fit, and settle how these columns are read."""
-        vars(self).pop("_predictor", None)
+        self.__dict__.pop("_predictor", None)
         X = self._checked(X, reset=True)
         names, parameters = self._names(), self.get_params()
         for option in FIELD_LISTS:

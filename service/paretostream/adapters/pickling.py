@@ -5,10 +5,22 @@ own, where joblib would hand back read-only maps.
 """
 
 import copyreg
+from typing import Any
 
 from paretostream.model import file
 from paretostream.model.model import Model
 from paretostream.sbb.learner import Learner
+from paretostream.sbb.rows import RowLearner
 
-copyreg.pickle(Learner, lambda learner: (Learner.restore, (learner.snapshot(),)))  # type: ignore[arg-type, return-value]
-copyreg.pickle(Model, lambda model: (file.loads, (file.dumps(model),)))  # type: ignore[arg-type, return-value]
+
+def _stored_learner(learner: Learner) -> tuple[Any, ...]:
+    return learner.restore, (learner.snapshot(),)
+
+
+def _stored_model(model: Model) -> tuple[Any, ...]:
+    return file.loads, (file.dumps(model),)
+
+
+copyreg.pickle(Learner, _stored_learner)
+copyreg.pickle(RowLearner, _stored_learner)
+copyreg.pickle(Model, _stored_model)

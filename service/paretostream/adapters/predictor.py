@@ -40,7 +40,7 @@ class Predictor(Portable):
         # With its type, since Python takes True for 1 and a model does not.
         place = {_identity(scalar(label)): index for index, label in enumerate(classes.tolist())}
         self._places = np.array([place[_identity(label)] for label in model.classes])
-        self._labels = classes[self._places]
+        self._labels: NDArray[Any] = classes[self._places]
 
     def __repr__(self) -> str:
         model = self._model
@@ -86,7 +86,7 @@ class Undecided:
         self._shares = rows / rows.sum()
 
     def predict(self, X: Any) -> NDArray[Any]:
-        return self.classes_[np.full(len(X), self._shares.argmax())]
+        return np.repeat(self.classes_[self._shares.argmax(keepdims=True)], len(X))
 
     def predict_proba(self, X: Any) -> Shares:
         return np.tile(self._shares, (len(X), 1))

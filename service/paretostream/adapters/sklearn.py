@@ -52,7 +52,7 @@ class SBBClassifier(Classifier):
         features: Fields | None = None,
         categorical: Fields | None = None,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     def fit(self, X: Any, y: Any) -> Self:
         """Start anew, and learn these rows as a stream that then ends."""
@@ -117,7 +117,7 @@ class PageGPClassifier(Classifier):
         features: Fields | None = None,
         categorical: Fields | None = None,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     def fit(self, X: Any, y: Any) -> Self:
         rows, classes, schema = self._first_rows(X, y)
