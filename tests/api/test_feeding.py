@@ -33,20 +33,41 @@ def test_bad_line_is_stored_with_the_good_ones_for_the_trainer_to_count(client, 
     body = b"\n".join([ROW, b'{"amount": ', ROW])
     response = client.post("/learn", content=body, headers={"content-type": "application/x-ndjson"})
 
-    assert (response.status_code, response.json()) == (202, {"records": 2, "unreadable_lines": 1})
+    receipt = response.json()
+    assert (response.status_code, receipt["records"], receipt["unreadable_lines"]) == (202, 2, 1)
+    assert receipt["warning"].startswith("record 2 will be rejected: not valid JSON")
     assert stored(log) == [body]
+
+
+@pytest.mark.parametrize(
+    ("report", "warning"),
+    [
+        ({}, "record 1 will be rejected: no label in the field 'class'"),
+        ({"settings": {"label": "to.be"}}, "record 2 will be rejected: no label in the field 'to"),
+        ({"settings": {"label": "to.be", "where": (("kind", "a"),)}}, "none"),
+        ({"join": JoinCounts()}, "none"),
+        ({"state": "paused", "message": "learning is paused"}, "learning is paused"),
+    ],
+)
+def test_sender_is_warned_of_rows_that_will_not_be_learned(client, source, report, warning):
+    source.report = Report(**report)
+    response = client.post("/learn", json=[{"kind": "a", "to": {"be": 1}}, {"kind": "b"}])
+
+    assert response.status_code == 202
+    assert response.json().get("warning", "none").startswith(warning)
 
 
 @pytest.mark.parametrize(
     ("body", "status", "cause"),
     [
         ("", 400, "empty"),
-        ("amount,class\n1,ok\n", 400, "not valid JSON"),
+        ("amount,class\n1,ok\n", 400, "Send records such as"),
+        (ROW * 2, 400, "--data-binary"),
         (f'[{ROW.decode()}, {{"amount', 400, "not valid JSON"),
         (json.dumps({str(n): n for n in range(2000)}), 422, "1,024 fields"),
         (json.dumps({"note": "x" * (2 << 20)}), 400, "larger than 1 MiB"),
     ],
-    ids=["empty", "csv", "cut array", "wide", "large"],
+    ids=["empty", "csv", "curl -d", "cut array", "wide", "large"],
 )
 def test_body_without_a_usable_record_is_refused_and_not_stored(client, log, body, status, cause):
     response = client.post("/learn", content=body)

@@ -1,4 +1,5 @@
 import subprocess
+import time
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -89,6 +90,17 @@ def test_outage_looks_different_from_an_idle_topic(client, source, state, log_st
     assert (status["state"], status["log_state"]) == (state, log_state)
     assert found["log_up",] == up
     assert [key[1] for key, value in found.items() if key[0] == "state" and value] == [state]
+
+
+@pytest.mark.parametrize(("age", "warnings"), [(1, 0), (100, 1)])
+def test_trainer_that_has_gone_silent_is_warned_of(client, source, age, warnings):
+    source.report = Report(state="idle", reported_at=time.time() - age)
+    assert client.get("/status").text.count("has not reported") == warnings
+
+
+def test_wrong_route_or_method_is_told_where_to_go(client):
+    assert client.get("/health").json() == {"error": "no such route: /docs lists them"}
+    assert client.get("/predict").json() == {"error": "this route takes POST, not GET"}
 
 
 def test_latency_is_by_route_pattern_and_belongs_to_one_app(client):

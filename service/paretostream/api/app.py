@@ -38,7 +38,7 @@ def create_app(
     )
     app.add_middleware(Gate, access, metrics, predict)
     app.include_router(predicting.router(predict))
-    app.include_router(feeding.router(source, feeding.Feeder(writer, bodies)))
+    app.include_router(feeding.router(feeding.Feeder(source, writer, bodies)))
     app.include_router(watching.router(source, predictor, status, metrics))
     app.include_router(inference.router(predictor, bodies, app.version))
     app.include_router(page.router())

@@ -6,6 +6,7 @@ import msgspec
 from fastapi import FastAPI
 from msgspec import Struct
 
+from paretostream.api.receipts import Receipt
 from paretostream.api.responses import JSON
 from paretostream.api.status import Status
 from paretostream.api.tensors import InferenceRequest
@@ -48,13 +49,6 @@ class Answers(Struct, gc=False):
 
     predictions: list[Answer]
     model_version: str
-
-
-class Receipt(Struct):
-    """What is now durable. The trainer counts the records that it rejects in /status."""
-
-    records: int
-    unreadable_lines: int
 
 
 _TYPES = (Answers, Description, InferenceRequest, Receipt, Refusal, Status)

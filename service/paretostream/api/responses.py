@@ -25,12 +25,17 @@ def json_response(
 
 async def error_response(request: Request, error: Exception) -> Response:
     """Every refusal has the same shape, which is also the Open Inference Protocol's."""
-    status, message, headers = _describe(error)
+    status, message, headers = _describe(request, error)
     return json_response({"error": message}, status, headers)
 
 
-def _describe(error: Exception) -> tuple[int, str, Mapping[str, str] | None]:
+def _describe(request: Request, error: Exception) -> tuple[int, str, Mapping[str, str] | None]:
     match error:
+        case HTTPException(status_code=404, detail=HTTPStatus.NOT_FOUND.phrase):
+            return HTTPStatus.NOT_FOUND, "no such route: /docs lists them", None
+        case HTTPException(status_code=405, headers={"Allow": allowed}):
+            message = f"this route takes {allowed}, not {request.method}"
+            return HTTPStatus.METHOD_NOT_ALLOWED, message, error.headers
         case HTTPException():
             return error.status_code, error.detail, error.headers
         case RequestValidationError():

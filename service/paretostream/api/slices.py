@@ -18,9 +18,17 @@ def read_records(body: bytes) -> Parsed:
     """Refuses a body with nothing readable. Bad lines beside good ones are left as rejects."""
     parsed = parse([body])
     if not parsed.records and (parsed.rejects or not body.strip()):
-        reason = parsed.rejects[0].reason if body.strip() else "the body is empty"
+        reason = parsed.rejects[0].reason + _advice(body) if body.strip() else "the body is empty"
         raise HTTPException(HTTPStatus.BAD_REQUEST, reason)
     return parsed
+
+
+def _advice(body: bytes) -> str:
+    if b"}{" in body and b"\n" not in body:
+        return ". Give each record a line: curl needs --data-binary to keep a file's line breaks"
+    if b"{" not in body:
+        return '. Send records such as {"amount": 12.5}: one, an array, or one a line'
+    return ""
 
 
 def read_slices(body: bytes) -> Iterator[Parsed]:

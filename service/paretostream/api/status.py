@@ -1,5 +1,7 @@
 """What /status says: the source's report, and what only the API process knows."""
 
+import time
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -8,6 +10,8 @@ from paretostream.api.predictor import LACKING_AFTER_ROWS, Predictor
 from paretostream.model.answers import some_names
 from paretostream.trainer.report import Report
 from paretostream.trainer.source import ChampionSource
+
+SILENT_SECONDS = 60
 
 
 class Status(Report, frozen=True, kw_only=True):
@@ -28,11 +32,7 @@ def current_status(
     lacking = predictor.lacking_fields()
     fields = msgspec.structs.asdict(report)
     fields["settings"] = settings | report.settings
-    if lacking:
-        fields["warnings"] += (
-            f"the champion reads {some_names(lacking)}, which the last {LACKING_AFTER_ROWS} or "
-            "more records sent for prediction lack: send them, or train with --ignore",
-        )
+    fields["warnings"] += tuple(_warnings(report, lacking))
     return Status(
         **fields,
         archive_size=report.point_archive_size,
@@ -42,3 +42,14 @@ def current_status(
         rows_predicted=predictor.rows,
         lacking_fields=lacking,
     )
+
+
+def _warnings(report: Report, lacking: list[str]) -> Iterator[str]:
+    if lacking:
+        yield (
+            f"the champion reads {some_names(lacking)}, which the last {LACKING_AFTER_ROWS} or "
+            "more records sent for prediction lack: send them, or train with --ignore"
+        )
+    silence = time.time() - (report.reported_at or time.time())
+    if report.state in ("learning", "idle") and silence > SILENT_SECONDS:
+        yield f"the trainer has not reported for {silence:.0f} seconds, so its figures are old"

@@ -8,13 +8,10 @@ from starlette.concurrency import run_in_threadpool
 
 from paretostream.api import openapi
 from paretostream.api.bodies import Bodies
-from paretostream.api.openapi import Receipt
+from paretostream.api.receipts import Receipt, receipt_for
 from paretostream.api.responses import json_response
-from paretostream.api.slices import read_records
-from paretostream.errors import UserError
 from paretostream.log.address import EMBEDDED_LABEL_TOPIC, EMBEDDED_TOPIC, held_out_topic
 from paretostream.log.base import Mark, Writer
-from paretostream.records.flatten import flatten
 from paretostream.records.messages import Record
 from paretostream.trainer.source import ChampionSource
 
@@ -30,7 +27,8 @@ ReplayHeader = Annotated[
 
 
 class Feeder:
-    def __init__(self, writer: Writer | None, bodies: Bodies) -> None:
+    def __init__(self, source: ChampionSource, writer: Writer | None, bodies: Bodies) -> None:
+        self._source = source
         self._writer = writer
         self._bodies = bodies
 
@@ -46,9 +44,14 @@ class Feeder:
     async def store(self, request: Request, topic: str, replay: str | None = None) -> Response:
         """The body goes in as it came, so that the trainer sees and counts each bad line."""
         writer, mark = self.writer, None if replay is None else Mark.parse(replay)
+        report = self._source.report
+        if topic == EMBEDDED_LABEL_TOPIC and report.join is None:
+            raise HTTPException(
+                HTTPStatus.CONFLICT, "start serve with --label-id-field FIELD to join late labels"
+            )
 
         def write(body: bytes) -> Receipt:
-            receipt = _receipt(body)
+            receipt = receipt_for(body, report, labelled=topic == TEST_TOPIC or not report.join)
             if mark:
                 writer.append(topic, body, mark)
             elif receipt.records:
@@ -60,7 +63,7 @@ class Feeder:
         return json_response(receipt, HTTPStatus.ACCEPTED)
 
 
-def router(source: ChampionSource, feeder: Feeder) -> APIRouter:
+def router(feeder: Feeder) -> APIRouter:
     routes = APIRouter(tags=["Feeding the embedded log"])
 
     @routes.post("/learn", **_description(LABELLED_RECORD))
@@ -76,11 +79,6 @@ def router(source: ChampionSource, feeder: Feeder) -> APIRouter:
     @routes.post("/labels", **_description({"id": "tx-1041", "class": "fraud"}))
     async def labels(request: Request) -> Response:
         """Add late labels, which are joined by id to the events sent to /learn."""
-        report = source.report
-        if report.join is None and report.state != "starting":
-            raise HTTPException(
-                HTTPStatus.CONFLICT, "start serve with --label-id-field FIELD to join late labels"
-            )
         return await feeder.store(request, EMBEDDED_LABEL_TOPIC)
 
     @routes.get("/replays/{replay}", responses=openapi.refusals(409, 422, 503))
@@ -101,19 +99,3 @@ def _description(example: Record) -> dict[str, Any]:
         "responses": {202: accepted} | openapi.refusals(400, 409, 413, 422, 429, 503),
         "openapi_extra": openapi.records_body(example),
     }
-
-
-def _receipt(body: bytes) -> Receipt:
-    """Labels are left to the trainer: a restart with another --label must find these rows."""
-    parsed = read_records(body)
-    if parsed.records and all(map(_past_a_limit, parsed.records)):
-        raise UserError(_past_a_limit(parsed.records[0]))
-    return Receipt(len(parsed.records), len(parsed.rejects))
-
-
-def _past_a_limit(record: Record) -> str:
-    try:
-        flatten(record)
-    except ValueError as error:
-        return str(error)
-    return ""

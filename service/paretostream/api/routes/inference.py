@@ -37,6 +37,7 @@ def router(predictor: Predictor, bodies: Bodies, release: str) -> APIRouter:
             raise HTTPException(HTTPStatus.NOT_FOUND, f"the only version now is {model.version}")
         return model
 
+    @routes.get("/", include_in_schema=False)
     @routes.get("")
     async def server_metadata() -> dict[str, Any]:
         return {"name": NAME, "version": release, "extensions": []}

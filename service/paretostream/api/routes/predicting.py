@@ -20,7 +20,7 @@ from paretostream.model.answers import Answer, answers
 
 MAX_EXPLAINED_RECORDS = 1000
 SCORES_AT_ONCE = 4096
-FLAGS = {"true": True, "1": True, "false": False, "0": False}
+FLAGS = {"": True, "true": True, "1": True, "false": False, "0": False}
 EXPLAIN = {
     "name": "explain",
     "in": "query",
