@@ -2,13 +2,11 @@
 
 `predict` is timed in this process with its kernels loaded, from the file to CSV on a null device.
 `train` is timed as a whole process, less the `train_seconds` that it reports. All are CPU times.
+The model is the default learner's, from the same rows. Peak memory is that of the whole command.
 """
 
 import json
 import os
-import resource
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -22,16 +20,19 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
+from benchmarks import usage
 from benchmarks.speed.row import Row
 from paretostream.cli.predict import predict
+from paretostream.sbb.learner import compile_kernels
 
 START_UP_SECONDS = 3
 # Rows, columns of numbers, columns of text.
 SHAPES = {
     "small": (2_000, 8, 2),
     "narrow": (500_000, 8, 0),
-    "text": (150_000, 15, 25),
+    "text": (100_000, 15, 25),
     "wide": (10_000, 300, 0),
+    "nested": (100_000, 12, 4),
 }
 WORDS = np.array([f"category {number:02}" for number in range(30)])
 
@@ -42,6 +43,14 @@ def generate(rows: int, numbers: int, texts: int) -> pa.Table:
     columns |= {f"t{n}": random.choice(WORDS[: 3 + n], rows) for n in range(texts)}
     rare = columns["n0"] + columns["n1"] + random.normal(0, 10, rows) > 150
     return pa.table(columns | {"class": np.where(rare, "fraud", "ok")})
+
+
+def nested(table: pa.Table) -> pa.Table:
+    """With the features in two objects, one inside the other."""
+    names = table.column_names[:-1]
+    inner = table.select(names[::2]).to_struct_array()
+    outer = table.select(names[1::2]).append_column("card", inner).to_struct_array()
+    return pa.table({"payment": outer, "class": table["class"]})
 
 
 def write_json_lines(table: pa.Table, path: Path) -> None:
@@ -84,30 +93,31 @@ def seconds(work: Callable[[], None]) -> float:
     return min(times)
 
 
-def train(path: Path, model: Path) -> float:
-    """The CPU seconds of the process that were not spent learning."""
-    command = [sys.executable, "-m", "paretostream", "train", path, "--model", model, "--json"]
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    figures = json.loads(subprocess.check_output(command))
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before - figures["train_seconds"]
+def train_row(path: Path, model: Path, case: str, rows: int, parsing: float, library: str) -> Row:
+    used = usage.run("train", path, "--model", model, "--json")
+    ours = rows / (used.seconds - json.loads(used.output)["train_seconds"])
+    peer = rows / (parsing + START_UP_SECONDS)
+    return Row("`train FILE`", case, ours, peer, f"{library} and 3 s", "rows/s", 1, used.peak_mb)
+
+
+def predict_row(path: Path, model: Path, case: str, rows: int, parsing: float, library: str) -> Row:
+    with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere):
+        ours = rows / seconds(partial(predict, model, path))
+    peak = usage.run("predict", model, path).peak_mb
+    return Row("`predict FILE`", case, ours, rows / parsing, library, "rows/s", 0.5, peak)
 
 
 def measure() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as folder, Path(os.devnull).open("w") as nowhere:
-        model = Path(folder, "model.json")
+    compile_kernels()
+    with tempfile.TemporaryDirectory() as folder:
         for shape, (rows, numbers, texts) in SHAPES.items():
-            table = generate(rows, numbers, texts)
-            for suffix, (write, parse, library) in FORMATS.items():
+            table, model = generate(rows, numbers, texts), Path(folder, f"{shape}.json")
+            for suffix in {"nested": ["jsonl"], "small": ["csv"]}.get(shape, FORMATS):
+                write, parse, library = FORMATS[suffix]
                 path = Path(folder, f"rows.{suffix}")
-                write(table, path)
-                case = f"{suffix}, {rows:,} rows of {numbers} numbers and {texts} texts"
-                parsing = seconds(partial(parse, path))
-                if not model.exists():
-                    train(path, model)  # Leaves the kernels compiled.
-                if suffix == "csv" or shape == "text":
-                    allowed, peer = parsing + START_UP_SECONDS, f"{library} and 3 s"
-                    ours = rows / train(path, model)
-                    yield Row("`train FILE`", case, ours, rows / allowed, peer, "rows/s", 1)
-                with redirect_stdout(nowhere):
-                    ours = rows / seconds(partial(predict, model, path))
-                yield Row("`predict FILE`", case, ours, rows / parsing, library, "rows/s", 0.5)
+                write(nested(table) if shape == "nested" else table, path)
+                case = f"{shape} {suffix}, {rows:,} rows of {numbers} numbers and {texts} texts"
+                given = (path, model, case, rows, seconds(partial(parse, path)), library)
+                if not model.exists() or shape == "text":
+                    yield train_row(*given)
+                yield predict_row(*given)

@@ -1,0 +1,34 @@
+"""The CPU time and peak memory of one run of the command line."""
+
+import json
+import subprocess
+import sys
+from typing import NamedTuple
+
+# A child starts with its parent's peak, so a small process stands between.
+_GO_BETWEEN = """
+import json, resource, subprocess, sys
+keep = subprocess.PIPE if "--json" in sys.argv else subprocess.DEVNULL
+done = subprocess.run(sys.argv[1:], stdout=keep, stderr=subprocess.PIPE, text=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+peak = used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+print(json.dumps([used.ru_utime + used.ru_stime, peak, done.returncode, done.stdout, done.stderr]))
+"""
+
+
+class Usage(NamedTuple):
+    seconds: float
+    peak_mb: float
+    status: int
+    output: str | None
+    """Kept only for a command with --json."""
+    errors: str
+
+
+def run(*arguments: object, check: bool = True) -> Usage:
+    command = [sys.executable, "-m", "paretostream", *map(str, arguments)]
+    report = subprocess.check_output([sys.executable, "-S", "-c", _GO_BETWEEN, *command])
+    usage = Usage(*json.loads(report))
+    if check and usage.status:
+        raise RuntimeError(usage.errors)
+    return usage
