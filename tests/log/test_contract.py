@@ -9,7 +9,7 @@ import pytest
 
 from paretostream.log.address import LogAddress
 from paretostream.log.base import Mark, Positions
-from tests.support.kafka import REAL_BROKER, broker, drain, wait_until  # noqa: F401
+from tests.support.kafka import REAL_BROKER, drain, wait_until
 
 
 class Topic:

@@ -9,9 +9,7 @@ import pytest
 
 from paretostream.log.address import LogAddress
 from paretostream.log.base import LogError, Positions
-from tests.support.kafka import broker, drain, mock_broker, wait_until  # noqa: F401
-
-# ruff: noqa: F811
+from tests.support.kafka import drain, wait_until
 
 PRODUCE, FETCH = 0, 1
 NOT_LEADER, MESSAGE_TOO_LARGE, TOPIC_AUTHORIZATION_FAILED = 6, 10, 29

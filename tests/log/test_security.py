@@ -14,7 +14,7 @@ import pytest
 from paretostream.log.address import LogAddress
 from paretostream.log.base import LogError
 from paretostream.log.options import parse_options
-from tests.support.kafka import drain, mock_broker, wait_until  # noqa: F401
+from tests.support.kafka import drain, wait_until
 from tests.support.tools import require_tool
 
 SASL_HANDSHAKE, API_VERSIONS, SASL_AUTHENTICATE = 17, 18, 36
@@ -68,7 +68,7 @@ class Gateway(socketserver.BaseRequestHandler):
 
 
 @pytest.fixture
-def secured(mock_broker, tmp_path):  # noqa: F811
+def secured(mock_broker, tmp_path):
     """Opens a log with the right options, except for those given."""
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"

@@ -11,9 +11,7 @@ import pytest
 from paretostream.log.embedded.log import EmbeddedLog
 from paretostream.records.shuffle import permutation
 from tests.support.api import Source, serving
-from tests.support.kafka import broker, drain, mock_broker, wait_until  # noqa: F401
-
-# ruff: noqa: F811
+from tests.support.kafka import drain, wait_until
 
 PRODUCE = [sys.executable, "-m", "paretostream", "produce"]
 ROWS = 2_000

@@ -8,9 +8,7 @@ from paretostream.model.file import dumps
 from paretostream.trainer.publisher import Publisher
 from paretostream.trainer.replica import Replica
 from tests.support.api import fraud_model, serving
-from tests.support.kafka import broker, mock_broker, wait_until  # noqa: F401
-
-# ruff: noqa: F811
+from tests.support.kafka import wait_until
 
 CHAMPIONS = [fraud_model(classes=("ok", f"fraud {n}")) for n in range(3)]
 

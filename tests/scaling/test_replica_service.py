@@ -1,8 +1,8 @@
-from tests.support.kafka import broker, wait_until  # noqa: F401
-from tests.support.service import Service, easy_records, json_lines, serve  # noqa: F401
+from tests.support.kafka import wait_until
+from tests.support.service import Service, easy_records, json_lines
 
 
-def test_a_replica_answers_as_its_trainer_did_after_the_trainer_is_gone(broker, serve, tmp_path):  # noqa: F811
+def test_a_replica_answers_as_its_trainer_did_after_the_trainer_is_gone(broker, serve, tmp_path):
     topic, records = broker.topic(), easy_records(20, seed=1)
     shared = [*broker.arguments, "--models-topic", broker.name()]
     broker.produce(topic, [json_lines(easy_records(2000))])

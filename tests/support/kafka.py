@@ -1,6 +1,6 @@
 """A broker for tests: librdkafka's mock cluster, or the real one in PARETOSTREAM_TEST_KAFKA.
 
-Import the `broker` fixture for either, and `mock_broker` for a private mock that can be broken.
+The `broker` fixture gives either, and `mock_broker` a private mock that can be broken.
 The mock keeps about 5 MB a partition.
 """
 

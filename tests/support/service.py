@@ -1,4 +1,4 @@
-"""A real `paretostream serve` on a free port. Import the `serve` fixture:
+"""A real `paretostream serve` on a free port. With the `serve` fixture:
 
 service = serve("--seed", "1")      # on a state directory of the test's own
 service.learn(records)

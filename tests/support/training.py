@@ -14,6 +14,7 @@ from paretostream.sbb.settings import Settings
 from paretostream.trainer.checkpointer import Checkpointer
 from paretostream.trainer.config import Options, Source, TrainerConfig
 from paretostream.trainer.intake import Intake
+from paretostream.trainer.join import join
 from paretostream.trainer.reconcile import reconcile
 from paretostream.trainer.reporter import Reporter
 from paretostream.trainer.store import CheckpointStore
@@ -21,6 +22,9 @@ from paretostream.trainer.trainer import Trainer
 
 QUICK = {"profile": "paper", "warmup": 50, "increment": 20.0}
 """Learner settings under which thousands of rows cost little."""
+
+# A MemoryLog's lag is never stale.
+join.SETTLE_SECONDS = 0
 
 
 def digest_of(records, **settings):

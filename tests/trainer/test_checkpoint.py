@@ -1,4 +1,3 @@
-import shutil
 from contextlib import suppress
 
 import numpy as np
@@ -11,11 +10,9 @@ from paretostream.errors import UserError
 from paretostream.trainer.checkpoint import DamagedCheckpoint, dumps, loads
 from paretostream.trainer.state import Checkpoint
 from paretostream.trainer.store import CheckpointStore
-from tests.support.service import easy_records
-from tests.support.training import Training
-from tests.trainer.make_fixtures import FIXTURES, PROFILES, ROWS, fixture_log
+from tests.trainer.make_fixtures import FIXTURES
 
-STORED = (FIXTURES / "paper-format-1.checkpoint").read_bytes()
+STORED = max(FIXTURES.glob("format-1/paper/checkpoint-*")).read_bytes()
 CONTENT = STORED[:-16]
 edits = st.lists(
     st.tuples(st.integers(0, len(CONTENT) - 1), st.binary(max_size=3), st.integers(0, 3)),
@@ -32,20 +29,6 @@ def edited(data, changes):
 
 def sealed(content):
     return content + xxh3_128_digest(content)
-
-
-@pytest.mark.parametrize("profile", PROFILES)
-def test_format_1_opens_as_it_was_saved_and_goes_on_learning(tmp_path, profile):
-    path = shutil.copy(
-        FIXTURES / f"{profile}-format-1.checkpoint", tmp_path / "checkpoint-0000000001"
-    )
-    saved, log = loads(path.read_bytes()).state.report, fixture_log()
-    with Training(tmp_path, log, profile=profile) as training:
-        report = training.catch_up()
-        assert (report.state_digest, report.test) == (saved.state_digest, saved.test)
-        assert (report.rows_learned, report.rows_rejected) == (ROWS, 1)
-        log.send("rows", easy_records(500, seed=2))
-        assert training.catch_up().generation > saved.generation
 
 
 def test_arrays_come_back_bit_for_bit_and_writable():

@@ -9,12 +9,10 @@ from pathlib import Path
 import pytest
 
 from paretostream.trainer.store import CheckpointStore
-from tests.support.kafka import broker, wait_until  # noqa: F401
+from tests.support.kafka import wait_until
 from tests.support.kills import OFTEN, survive
-from tests.support.service import easy_records, json_lines, serve  # noqa: F401
+from tests.support.service import easy_records, json_lines
 from tests.support.training import digest_of
-
-# ruff: noqa: F811
 
 pytestmark = pytest.mark.skipif(not Path("/proc/self").exists(), reason="needs Linux")
 
@@ -105,6 +103,24 @@ def test_full_disk_keeps_the_last_good_checkpoint_and_goes_on_predicting(serve, 
     service.wait_for(lambda status: status["checkpoint_error"] is None)
     assert store.load().state.report.rows_learned == 600
     assert (tmp_path / "state/dead-letters.jsonl").read_text().count("junk") == 2000
+
+
+def test_full_disk_under_waiting_events_restarts_the_trainer_and_loses_none(serve, tmp_path):
+    service = serve(*OPTIONS, *OFTEN, "--label-id-field=id")
+    service.learn(RECORDS[:300])
+    service.wait_for_rows(300)
+    resource.prlimit(service.trainer_pid(), resource.RLIMIT_FSIZE, (4096, 4096))
+    service.learn([{"id": number, "x": number} for number in range(1000)])
+
+    def recovered(status):
+        assert predicts(service)
+        return status["trainer_restarts"] and status["state"] == "idle"
+
+    status = service.wait_for(recovered)
+    assert (status["rows_learned"], status["join"]["events_waiting"]) == (300, 1000)
+    assert "Traceback" not in service.log()
+    written = [path for path in (tmp_path / "state").iterdir() if path.stat().st_size]
+    assert not any(path.stat().st_mode & 0o077 for path in written)
 
 
 def test_second_process_and_then_a_contradicting_option_are_refused_in_one_line(serve):

@@ -14,11 +14,6 @@ WAITING = {"label_id_field": "ref", "label_wait": 100.0, "default_label": "commo
 AT_ONCE = {"label_id_field": "ref"}
 
 
-@pytest.fixture(autouse=True)
-def no_settling(monkeypatch):
-    monkeypatch.setattr(join, "SETTLE_SECONDS", 0)
-
-
 def event(log, number, second, partition=0, **fields):
     log.send("rows", [{"id": number, "x": number, **fields}], second * SECOND, partition)
 

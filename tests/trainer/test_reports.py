@@ -5,7 +5,7 @@ from paretostream.model.evaluation import evaluate
 from paretostream.model.file import loads
 from paretostream.records.decode import from_records
 from paretostream.records.schema import Schema
-from paretostream.trainer import held_out, reporter
+from paretostream.trainer import held_out, leak_watch, reporter
 from tests.support.service import easy_records, json_lines
 from tests.support.training import MemoryLog, Training, digest_of
 
@@ -92,3 +92,12 @@ def test_field_that_only_positives_have_is_warned_of_and_honest_ones_are_not(tmp
         [warning] = training.catch_up().warnings
     assert "'case_number' is a likely leak" in warning
     assert warning in caplog.text
+
+
+def test_no_leak_is_claimed_early_among_the_classes_that_happen_to_be_common(tmp_path):
+    log = MemoryLog()
+    log.send("rows", [*easy_records(1000), {"x": 3, "class": "seldom"}])
+    with Training(tmp_path, log) as training:
+        assert training.catch_up().warnings == ()
+        log.send("rows", easy_records(leak_watch.PATIENT_ROWS))
+        assert "'x' is a likely leak" in training.catch_up().warnings[0]

@@ -12,10 +12,8 @@ from typer.testing import CliRunner
 from paretostream.cli import app
 from paretostream.errors import UserError
 from paretostream.model.file import loads
-from tests.support.kafka import broker, mock_broker, wait_until  # noqa: F401
-from tests.support.service import Service, easy_records, json_lines, serve  # noqa: F401
-
-# ruff: noqa: F811
+from tests.support.kafka import wait_until
+from tests.support.service import Service, easy_records, json_lines
 
 
 def test_same_rows_give_the_same_model_through_train_the_embedded_log_and_kafka(
@@ -39,7 +37,8 @@ def test_same_rows_give_the_same_model_through_train_the_embedded_log_and_kafka(
 
     topic = broker.topic()
     broker.produce(topic, [json_lines([record]) for record in records])
-    kafka = serve(*broker.arguments, "--topic", topic, "--seed=3", state="kafka")
+    spelt_out = ["--seed=3", "--label=class", "--profile=default", "--objective=balanced"]
+    kafka = serve(*broker.arguments, "--topic", topic, *spelt_out, state="kafka")
 
     digests = {service.wait_for_rows(len(records))["state_digest"] for service in (embedded, kafka)}
     assert len(digests) == 1
@@ -105,6 +104,7 @@ def test_demo_learns_shuttle_while_serving_and_leaves_nothing_behind(tmp_path):
         status = demo.wait_live().wait_for(lambda status: status["test_avg_dr"])
         assert (status["test_rows"], status["rows_learned"] < 43_500) == (14_500, True)
         assert demo.stop() == 0
+        assert "WARNING" not in demo.log()
     assert not list(scratch.iterdir())
 
 

@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import sqlite3
 import sys
 import threading
 from contextlib import suppress
@@ -21,6 +22,8 @@ def main() -> int:
     # Ctrl-C reaches the whole process group. The parent answers it with SIGTERM, when it is ready.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.nice(NICENESS)
+    # Checkpoints, waiting events and dead letters all hold users' records.
+    os.umask(0o077)
     prepare_process()
     parent = Connection(os.dup(sys.stdin.fileno()))
     config = parent.recv()
@@ -30,7 +33,7 @@ def main() -> int:
     except ConnectionError:
         return 1
     except Exception as error:
-        if not isinstance(error, UserError | OSError):
+        if not isinstance(error, UserError | OSError | sqlite3.OperationalError):
             logging.getLogger("paretostream").exception("the trainer failed")
         parent.send(Failure(str(error) or type(error).__name__))
         return 1

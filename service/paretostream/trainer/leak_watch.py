@@ -8,6 +8,8 @@ from paretostream.sbb.learner import Learner
 logger = logging.getLogger(__name__)
 
 FIRST_ROWS = 500
+PATIENT_ROWS = 10_000
+"""Until then it waits for classes too rare to judge: an honest field may well part the others."""
 _MAX_ROWS_BETWEEN = 1_000_000
 _SHOWN = 10
 
@@ -26,7 +28,10 @@ class LeakWatch:
             count >= 2 * max(before.get(key, 0), MIN_CLASS_ROWS / 2)
             for key, count in class_rows.items()
         )
-        if rows < FIRST_ROWS or not (doubled or rows - sum(before.values()) >= _MAX_ROWS_BETWEEN):
+        first = (
+            FIRST_ROWS if min(class_rows.values(), default=0) >= MIN_CLASS_ROWS else PATIENT_ROWS
+        )
+        if rows < first or not (doubled or rows - sum(before.values()) >= _MAX_ROWS_BETWEEN):
             return
         self._looked_at = class_rows
         found = {
