@@ -3,8 +3,10 @@
 `predict` is timed in this process with its kernels loaded, from the file to CSV on a null device.
 `train` is timed as a whole process, less the `train_seconds` that it reports. All are CPU times.
 The model is the default learner's, from the same rows. Peak memory is that of the whole command.
+The peer parses every column, while `predict` skips those of a Parquet file that it does not read.
 """
 
+import gc
 import json
 import os
 import tempfile
@@ -22,6 +24,7 @@ import pyarrow.parquet
 
 from benchmarks import usage
 from benchmarks.speed.row import Row
+from paretostream.cli import YOUNG_OBJECTS
 from paretostream.cli.predict import predict
 from paretostream.sbb.learner import compile_kernels
 
@@ -108,6 +111,7 @@ def predict_row(path: Path, model: Path, case: str, rows: int, parsing: float, l
 
 
 def measure() -> Iterator[Row]:
+    gc.set_threshold(YOUNG_OBJECTS)  # As the command line does, and for the peers alike.
     compile_kernels()
     with tempfile.TemporaryDirectory() as folder:
         for shape, (rows, numbers, texts) in SHAPES.items():

@@ -1,5 +1,6 @@
 """The command line: one thin module a command, each importing heavy things only when it runs."""
 
+import gc
 import sys
 
 import typer
@@ -18,6 +19,9 @@ from paretostream.cli.train import train
 from paretostream.errors import UserError
 from paretostream.records.display import printable
 
+YOUNG_OBJECTS = 50_000
+"""More than a batch of parsed records, which are freed without the collector ever walking them."""
+
 app = typer.Typer(
     help="Learn rare classes from a stream, and serve a model that a person can read.",
     no_args_is_help=True,
@@ -35,6 +39,7 @@ for command in (inspect, train, predict, evaluate, explain, export, reproduce):
 
 
 def main() -> None:
+    gc.set_threshold(YOUNG_OBJECTS)
     try:
         app(prog_name="paretostream")
     except (UserError, OSError) as error:

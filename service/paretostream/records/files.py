@@ -13,7 +13,6 @@ from functools import partial
 from pathlib import Path
 
 import msgspec
-import numpy as np
 import pyarrow as pa
 
 from paretostream.errors import UserError
@@ -27,14 +26,14 @@ from paretostream.records.header import listed, named_columns, require_columns, 
 from paretostream.records.labels import Labelled
 from paretostream.records.layout import Names
 from paretostream.records.limits import MAX_MESSAGE_BYTES, MAX_RECORD_BYTES
-from paretostream.records.messages import Parsed, Reject, parse
+from paretostream.records.messages import Parsed, Reject, line_ends, parse
 from paretostream.records.schema import Schema
 from paretostream.records.strays import StrayText
 
 _JSON_START = re.compile(rb"\s*(?:\[\s*[{\]]|\{)")
 _JSON_DOCUMENT = re.compile(rb"\s*(?:\[|\{\s*\n)")
 """An array, or an object laid out over several lines."""
-_JSON_CHUNK_BYTES = 1 << 19
+_JSON_CHUNK_BYTES = 1 << 18
 
 ChunkReader = Callable[[Places], Iterator[Chunk]]
 
@@ -117,6 +116,8 @@ def _json_batches(
         # There is one message, and a row's line says more.
         parsed.origins = parsed.lines
         decoded = from_parsed(parsed, schema, labelled=labelled, only=only)
+        # Freed now, their memory is still in the cache when the next are parsed.
+        parsed.records.clear()
         _refuse(decoded.rejects, first)
         unseen.difference_update(decoded.batch.fields)
         # A record may lack a field, so only a file that has none of them is surely the wrong one.
@@ -137,8 +138,7 @@ def _json_chunks(path: Path, head: bytes) -> Iterator[tuple[int, Parsed]]:
         while text := stream.read(_JSON_CHUNK_BYTES) + stream.readline(MAX_RECORD_BYTES + 1):
             if text.strip():
                 yield first, parse([text])
-            # NumPy counts several times faster than bytes.count.
-            first += int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
+            first += len(line_ends(text))
 
 
 def _refuse(rejects: list[Reject], first: int) -> None:

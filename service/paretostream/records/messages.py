@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from paretostream.records import limits
 
@@ -72,6 +73,27 @@ def _one_each(texts: Sequence[bytes]) -> list[Record] | None:
     return None
 
 
+def _one_a_line(text: bytes) -> list[Record] | None:
+    """The usual case of JSON lines, in which each line is one good record."""
+    if not text.startswith(b"{"):
+        return None
+    ends = line_ends(memoryview(text)[:-1])
+    if len(ends) >= limits.MAX_MESSAGE_RECORDS or (
+        len(text) > limits.MAX_RECORD_BYTES
+        and np.diff(ends, prepend=0, append=len(text)).max() > limits.MAX_RECORD_BYTES
+    ):
+        return None
+    try:
+        records: list[Record] = _RECORD.decode_lines(text)
+    except _NOT_JSON:
+        return None
+    return records if len(records) == len(ends) + 1 else None
+
+
+def line_ends(text: bytes | memoryview) -> NDArray[np.intp]:
+    return np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
+
+
 def _lines(text: bytes) -> list[bytes]:
     return text.rstrip().split(b"\n", limits.MAX_MESSAGE_RECORDS)
 
@@ -109,8 +131,7 @@ def _count_containers(text: bytes) -> int:
 
 def _parse_many(text: bytes, message: int, parsed: Parsed) -> None:
     """Raises ValueError if the message is bad as a whole."""
-    lines = [text] if text.startswith(b"[") else _lines(text)
-    if len(lines) <= limits.MAX_MESSAGE_RECORDS and (records := _one_each(lines)):
+    if records := _one_a_line(text):
         return parsed.add(message, records)
     try:
         document = _load(text)
