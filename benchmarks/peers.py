@@ -24,9 +24,14 @@ def tuned_arf(classes, seed):
 
 
 def one_hot_rows(batch):
-    """Each row as a dictionary of numbers, with a category as a field of its own."""
+    """Each row as a dictionary of numbers, with a 0 or 1 for each category of the batch."""
+    blank = {
+        f"{name}={batch.texts[category]}": 0.0
+        for name, bits in zip(batch.fields, bits_of(batch.cells), strict=True)
+        for category in np.unique(bits[bits > MISSING_BITS]).tolist()
+    }
     for cells, bits in zip(batch.cells.T, bits_of(batch.cells).T, strict=True):
-        row = {}
+        row = blank.copy()
         for name, cell, category in zip(batch.fields, cells.tolist(), bits.tolist(), strict=True):
             if category > MISSING_BITS:
                 row[f"{name}={batch.texts[category]}"] = 1.0

@@ -1,7 +1,6 @@
 """The learner: batches in, champions out. It does no I/O and counts rows, never seconds."""
 
-from collections.abc import Hashable
-from dataclasses import replace
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -11,7 +10,7 @@ from paretostream.errors import UserError
 from paretostream.model.model import Decision, Model
 from paretostream.model.usage import measured, spread
 from paretostream.programs.jit import announce_compiling
-from paretostream.records.batch import Batch, class_key
+from paretostream.records.batch import Batch, Label, class_key
 from paretostream.records.cells import MISSING_BITS, bits_of, category_bits
 from paretostream.records.schema import Schema
 from paretostream.records.taps import Taps
@@ -178,6 +177,8 @@ class Learner:
         if reason := vocabulary.admit(batch):
             return reason
         self._profile.reshape(len(vocabulary.fields), len(vocabulary.classes), np.arange(known))
+        if len(vocabulary.classes) > known and self._positive(vocabulary.classes) == known:
+            self._profile.mark_positive(known)
         return None
 
     def _held_texts(self) -> dict[int, str]:
@@ -194,17 +195,26 @@ class Learner:
         champion = self._profile.champion()
         if champion is None:
             return None
-        model = Model(
-            classes=tuple(self._vocabulary.classes[label] for label in champion.classes),
+        classes = tuple(self._vocabulary.classes[label] for label in champion.classes)
+        settings, positive = self.settings, self._positive(classes)
+        decision = Decision(settings.objective, champion.offsets, positive)
+        if settings.max_fpr and positive is not None:
+            decision = Decision("budget", champion.offsets, positive, settings.max_fpr)
+        return Model(
+            classes=classes,
             fields=tuple(self._vocabulary.fields),
             symbionts=champion.symbionts,
             calibration=champion.calibration,
             texts=self._texts,
             codebook=self._profile.codebook,
             schema=self.schema,
-            learner=self.settings.profile,
+            decision=decision,
+            learner=settings.profile,
         ).trimmed()
-        return replace(model, decision=Decision())
+
+    def _positive(self, classes: Sequence[Label]) -> int | None:
+        keys = [class_key(label) for label in classes]
+        return keys.index(self.settings.positive) if self.settings.positive in keys else None
 
 
 def _slice(batch: Batch, row: int) -> Batch:

@@ -28,6 +28,8 @@ class Champion(NamedTuple):
     calibration: Calibration
     classes: NDArray[np.intp]
     """The learner's classes that the model lists. Symbionts and calibration follow this order."""
+    offsets: tuple[float, ...] = ()
+    """What the objective or the budget adds to the bids."""
 
 
 class Tally(NamedTuple):
@@ -77,6 +79,9 @@ class Profile(ABC):
 
     @abstractmethod
     def rows_within(self, generations: int) -> int: ...
+
+    def mark_positive(self, label: int) -> None:  # noqa: B027
+        """The class that `--positive` names has appeared."""
 
     def encode(self, batch: Batch) -> Batch:
         """The batch as this profile's programs read it."""

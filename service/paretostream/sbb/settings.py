@@ -36,6 +36,11 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             raise UserError(f"--seed must be from 0 to 2^63, not {self.seed}")
         if self.increment is not None and not MIN_INCREMENT <= self.increment < 2**40:
             raise UserError(f"--increment must be from {MIN_INCREMENT} to 2^40 rows")
+        self._check_decision()
+
+    def _check_decision(self) -> None:
+        if self.profile == "paper" and (self.max_fpr is not None or self.objective != "balanced"):
+            raise UserError("--max-fpr and --objective need --profile default")
         if self.max_fpr is not None:
             if not 0 < self.max_fpr < 1:
                 raise UserError(f"--max-fpr must be between 0 and 1, not {self.max_fpr}")

@@ -33,7 +33,9 @@ class Stream(NamedTuple):
     confusion: NDArray[np.float64]
     """Test-then-train counts, by true class and then by predicted class."""
     offsets: NDArray[np.float64]
-    """Added to the champion's bids before the winner is picked."""
+    """Part of the champion's bids that its programs do not hold."""
+    decision: NDArray[np.float64]
+    """Added to the bids when the answer is picked, for an objective or a budget."""
     scratch: StreamScratch
 
 
@@ -49,6 +51,7 @@ def new_stream(seed: int, fields: int, classes: int) -> Stream:
         np.zeros(classes, CLASS),
         np.zeros((classes, classes)),
         np.zeros(classes),
+        np.zeros(classes),
         scratch,
     )
 
@@ -57,7 +60,7 @@ def carry_stream(old: Stream, new: Stream, kept: NDArray[np.intp]) -> None:
     """Copy into a stream of other sizes, where the `kept` classes come first."""
     new.clock[:], new.rng[:] = old.clock, old.rng
     new.classes[: len(kept)] = old.classes[kept]
-    new.offsets[: len(kept)] = old.offsets[kept]
+    new.offsets[: len(kept)], new.decision[: len(kept)] = old.offsets[kept], old.decision[kept]
     new.confusion[: len(kept), : len(kept)] = old.confusion[np.ix_(kept, kept)]
 
 
@@ -74,14 +77,16 @@ def count_row(stream: Stream, label: int) -> None:
 
 @inlined
 def score_row(stream: Stream, row: int, label: int) -> None:
-    """Count the champion's answer to a row of the block, and leave it as the clock's `winner`."""
-    winner, best = 0, -np.inf
+    """Count the champion's answer to a row of the block, and note the highest bid's class."""
+    winner, best, answer, chosen = 0, -np.inf, 0, -np.inf
     for rival in range(len(stream.classes)):
         bid = stream.scratch.bids[rival, row] + stream.offsets[rival]
         if bid > best:
             winner, best = rival, bid
+        if bid + stream.decision[rival] > chosen:
+            answer, chosen = rival, bid + stream.decision[rival]
     stream.clock[0]["winner"] = winner
-    stream.confusion[label, winner] += 1
+    stream.confusion[label, answer] += 1
     seen = stream.classes[label]
     seen["scored"] += 1
     if seen["scored"] >= SCORED_ROWS:

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from paretostream.sbb.default.champion import window_bids
+from paretostream.sbb.default.intake import ALARMING
 from paretostream.sbb.default.state import DefaultState
 from paretostream.sbb.window import EMPTY
 
@@ -10,30 +12,56 @@ MIN_MIXING = 0.15
 """Below this share of a shuffled stream's changes of label, classes are coming in runs."""
 STALE_ROWS = 32
 BURST_AGE = 100
-SEVERE = 0.0
-KEEP = 0.5
+MAX_WITNESSES = 2048
+SEVERE = 4
+"""Errors that have grown this many times over show a new concept, not a passing spell."""
+SEVERE_SIGMAS = 3.5
+LASTING_SIGMAS = 8
+RECHECK = 100
+"""How much the evidence has to grow before an unconfirmed alarm is raised again."""
 
 
 def answer_alarm(state: DefaultState, slots: NDArray[np.intp]) -> NDArray[np.intp]:
     """The rows to keep. A jump within a run is a new kind of row, and contradicts nothing."""
     plan, classes, tracking = state.plan[0], state.classes, state.tracker.tracking[0]
     label, plan["alarm"] = plan["alarm"], EMPTY
-    since = classes["suspect_since"][label]
-    classes["evidence"] = 1
-    classes["age"][label] = min(classes["age"][label], BURST_AGE)
     if tracking["switches"] < MIN_MIXING * tracking["expected"]:
+        classes["evidence"], classes["age"][label] = 1, min(classes["age"][label], BURST_AGE)
         return slots
-    entries = state.window.slots[slots]
+    since = classes["suspect_since"][label]
+    if _is_contradicted(state, slots, label, since):
+        return _start_again(state, slots, since)
+    classes["evidence"][label] = ALARMING / RECHECK
+    return slots
+
+
+def _is_contradicted(state: DefaultState, slots: NDArray[np.intp], label: int, since: int) -> bool:
+    """Errors also jump when the champion changes, so one champion judges both old rows and new."""
+    slots = slots[state.window.slots["label"][slots] == label]
+    is_new = state.window.slots["arrival"][slots] > since
+    old, new = slots[~is_new][-MAX_WITNESSES:], slots[is_new][-MAX_WITNESSES:]
+    if not len(old) or not len(new):
+        return False
+    wrong = window_bids(state, np.concatenate([old, new])).argmax(axis=1) != label
+    before, after = wrong[: len(old)].mean(), wrong[len(old) :].mean()
+    sigma = np.sqrt(wrong.var() * (1 / len(old) + 1 / len(new)))
+    sigmas = SEVERE_SIGMAS if after > SEVERE * before else LASTING_SIGMAS
+    return bool(after - before > sigmas * sigma)
+
+
+def _start_again(state: DefaultState, slots: NDArray[np.intp], since: int) -> NDArray[np.intp]:
+    """Keep the rows since the change, and a few older ones of each class that has too few."""
+    plan, classes, entries = state.plan[0], state.classes, state.window.slots[slots]
     keep = entries["arrival"] > since
     fresh = np.bincount(entries["label"][keep], minlength=len(classes))
-    for other in range(len(classes)):
-        older = np.flatnonzero(~keep & (entries["label"] == other))
-        classes["stale"][other] = stale = min(len(older), max(0, STALE_ROWS - 8 * fresh[other]))
+    for label in range(len(classes)):
+        older = np.flatnonzero(~keep & (entries["label"] == label))
+        classes["stale"][label] = stale = min(len(older), max(0, STALE_ROWS - 8 * fresh[label]))
         keep[older[len(older) - stale :]] = True
-    plan["changed_at"], plan["next_review"] = since + 1, 0
+    plan["changed_at"], plan["next_review"], plan["next_audit"] = since + 1, 0, 0
     plan["drifts"] += 1
     plan["credit"] += 4 * len(classes)
     classes["pool"] = classes["age"] = fresh
     classes["frequency"] *= min(1, 4 * STALE_ROWS / classes["frequency"].min())
-    classes["trials"] = classes["errors"] = 0
+    classes["trials"], classes["errors"], classes["evidence"] = 0, 0, 1
     return slots[keep]

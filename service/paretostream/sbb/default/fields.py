@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paretostream.records.cells import MISSING_BITS, Cells, bits_of
-from paretostream.sbb.default.terms import UNUSABLE, Spreads
+from paretostream.sbb.default.terms import UNUSABLE, WIDTH, Spreads
 from paretostream.sbb.pareto import Flags
 from paretostream.sbb.window import Window
 
@@ -16,24 +16,24 @@ RECENT_SHARE = 0.1
 MIN_RECENT_ROWS = 200
 
 
-def survey_fields(window: Window, slots: NDArray[np.intp]) -> Spreads:
+def survey_fields(window: Window, slots: NDArray[np.intp], blur: float) -> Spreads:
     """Judge each field on the given slots, which are in order of arrival."""
     labels = window.slots["label"][slots]
     by_class = [slots[labels == label] for label in np.unique(labels)]
     sample = window.rows[np.concatenate([_spaced(members) for members in by_class])]
-    return np.where(
-        _clocks(window, by_class) | _vanished(window, slots), UNUSABLE, _spreads(sample)
-    )
+    spreads = np.column_stack([_spreads(sample), np.full(sample.shape[1], blur)])
+    spreads[_clocks(window, by_class) | _vanished(window, slots), WIDTH] = UNUSABLE
+    return spreads
 
 
 def _spreads(rows: Cells) -> Spreads:
     """The range of the middle nine tenths of each field's numbers, or of all if that is nil."""
     ordered, fields = np.sort(rows, axis=0), np.arange(rows.shape[1])
     last = np.maximum((~np.isnan(rows)).sum(axis=0) - 1, 0)
+    trim = last // 20 * (ordered[last // 20, fields] < ordered[last - last // 20, fields])
+    low, high = ordered[trim, fields], ordered[last - trim, fields]
     with np.errstate(over="ignore"):
-        middle = ordered[last - last // 20, fields] - ordered[last // 20, fields]
-        whole = ordered[last, fields] - ordered[0]
-    return np.nan_to_num(np.where(middle > 0, middle, whole))
+        return np.nan_to_num(np.column_stack([low, high - low]))
 
 
 def _spaced(slots: NDArray[np.intp]) -> NDArray[np.intp]:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from paretostream.programs.interpreter import Floats
-from paretostream.programs.jit import helper
+from paretostream.programs.jit import helper, inlined
 from paretostream.programs.lanes import LANES, load, repeat, store, total
 from paretostream.records.cells import Cells
-from paretostream.sbb.default.terms import BIAS, Lesson, copy_term, multiply_out, price
+from paretostream.sbb.default.terms import BIAS, Lesson, copy_term, easing, multiply_out, price
 
 DAMPING = 1e-4
 """Added to the Hessian's diagonal in proportion, since its entries are only float32 sums."""
@@ -30,7 +30,7 @@ def enter_term(lesson: Lesson) -> None:
     factors, values = terms.factors[term][: terms.sizes[term]], focus.values[term]
     multiply_out(factors, focus.cells, np.int64(0), rows, lesson.work[0], values)
     _measure_border(lesson, term)
-    ridge = header["ridge"] * price(factors, lesson.spreads)[1]
+    ridge = _ridge(lesson, term)
     pivot = fit.border[term] * (1 + DAMPING) + ridge
     solved = fit.inverse[term][:term]
     solved[:] = 0
@@ -54,10 +54,15 @@ def enter_term(lesson: Lesson) -> None:
 
 
 @helper
-def _pull(lesson: Lesson, term: int) -> float:
+def _ridge(lesson: Lesson, term: int) -> float:
     terms = lesson.terms
     _, stiffness = price(terms.factors[term][: terms.sizes[term]], lesson.spreads)
-    return 0.0 if term == BIAS else lesson.header[0]["ridge"] * stiffness * terms.weights[term]
+    return float(lesson.header[0]["ridge"] * stiffness / easing(stiffness, terms.weights[term]))
+
+
+@inlined
+def _pull(lesson: Lesson, term: int) -> float:
+    return 0.0 if term == BIAS else _ridge(lesson, term) * lesson.terms.weights[term]
 
 
 @helper

@@ -10,14 +10,11 @@ from paretostream.programs.jit import helper, inlined
 from paretostream.programs.lanes import LANES, Vector, absolute, load, pack, repeat, store, where
 from paretostream.sbb.default.fit import dot
 from paretostream.sbb.default.state import HOSTS, DefaultState, Population
-from paretostream.sbb.default.terms import UNUSABLE, price, read_terms
+from paretostream.sbb.default.terms import BEND, UNUSABLE, WIDTH, easing, price, read_terms
 from paretostream.sbb.parts import champion_bids, evaluate, implements, select_hosts
 from paretostream.sbb.stream import Records
 
-PENALTY = 0.5
-"""The charge for a term and for each of its factors, in nats of one row."""
-RIDGE = 3
-TOLERANCE = 0.01
+TOLERANCE = 0.005
 """The loss is −log(p + TOLERANCE), so that no row can cost without limit."""
 MIN_CURVATURE = 0.25
 REFUND = 0.5
@@ -49,11 +46,11 @@ def measure_symbiont(state: DefaultState, label: int, slot: int) -> None:
     for term in range(1, read_terms(code, state.spreads, terms)):
         size, stiffness = price(terms.factors[term][: terms.sizes[term]], state.spreads)
         symbiont["size"] += size
-        symbiont["squares"] += stiffness * terms.weights[term] ** 2
+        symbiont["squares"] += 2 * BEND**2 * (easing(stiffness, terms.weights[term]) - 1)
     for instruction in code:
         if (
             instruction["source"] > Source.ONE.value
-            and state.spreads[instruction["index"]] == UNUSABLE
+            and state.spreads[instruction["index"], WIDTH] == UNUSABLE
         ):
             symbiont["size"] += UNUSABLE_SIZE
 
@@ -110,8 +107,8 @@ def _evaluate(state: DefaultState) -> None:
         fitness = dot(population.losses[host], state.scratch.weights, points)
         for label, standing in enumerate(state.classes):
             symbiont = population.symbionts[label, population.members[host, label]]
-            charge = PENALTY * symbiont["size"] + RIDGE * symbiont["squares"] / 2
-            fitness += standing["unit"] * charge
+            fitness += standing["penalty"] * symbiont["size"]
+            fitness += standing["ridge"] * symbiont["squares"] / 2
         population.fitness[host] = fitness
 
 
@@ -128,10 +125,14 @@ def _select_hosts(state: DefaultState) -> None:
     if ranking[0] != champion:
         tally["crowned"] = state.stream.clock[0]["generation"]
     taught = state.classes[tally["taught"]]
-    if rival - fitness[child] > max(WORTHWHILE, taught["unit"]):
+    if rival - fitness[child] > max(WORTHWHILE, 2 * taught["penalty"]):
         state.plan[0]["credit"] += REFUND * (state.plan[0]["increment"] == 0)
         taught["promise"] += 0.5
     taught["promise"] /= 2
+    plan = state.plan[0]
+    plan["bursting"] = plan["credit"] >= 1
+    # The champion that a burst ends with needs a threshold of its own.
+    state.stream.clock[0]["review"] |= plan["held_out"] > 0 and not plan["bursting"]
 
 
 @implements(champion_bids, DefaultState)

@@ -5,32 +5,37 @@ import numpy as np
 from paretostream.programs.jit import helper, inlined
 from paretostream.programs.random import uniform
 from paretostream.sbb.default.points import MIN_CLASS_ROWS, release_point, trusted_rows
-from paretostream.sbb.default.state import DISTRUSTED, OUTSIDE, DefaultState
+from paretostream.sbb.default.state import DISTRUSTED, HELD_OUT, OUTSIDE, DefaultState
 from paretostream.sbb.default.tracker import count_switch, track_offsets, track_temperature
 from paretostream.sbb.parts import implements, is_due, rows_ahead, shift_stream
-from paretostream.sbb.window import admit, draw_member, evict, is_full
+from paretostream.sbb.window import EMPTY, admit, draw_member, evict, is_full
 
-EFFORT = 20
+EFFORT = 25
 """Generations spent while a class's rows grow by a factor of e."""
-SURPRISE_EFFORT = 150
+SURPRISE_EFFORT = 250
 """The same again, if the champion gets them all wrong."""
 YOUTH = 10
 MAX_AGE = 200_000
 STALE_PER_ROW = 8
 VICTIM_DRAWS = 8
+BURST = 24
+"""Generations that run together under a false-alarm budget, to share the cost of a threshold."""
+MIN_TAUGHT_ROWS = 32
+"""A negative class's rows are held out only once it has this many to learn from."""
 
 MIN_TRIALS, MAX_TRIALS = 30, 2048
 JUMP = 3.0
 """The rise in the odds of an error that the watch is tuned to."""
 MIN_JUMP = 0.03
 SUSPICIOUS = 100.0
-ALARMING = 1e5
+ALARMING = 10000.0
 
 
 @implements(is_due, DefaultState)
 def _is_due(state: DefaultState) -> bool:
     plan = state.plan[0]
-    if plan["credit"] < 1 or state.stream.clock[0]["rows"] < plan["warmup"]:
+    least = BURST if plan["held_out"] and not plan["bursting"] else 1
+    if plan["credit"] < least or state.stream.clock[0]["rows"] < plan["warmup"]:
         return False
     ready = 0
     for label in range(len(state.classes)):
@@ -51,10 +56,11 @@ def _shift_stream(state: DefaultState, row: int, label: int) -> None:
     for rival in state.classes:
         rows += rival["frequency"]
     count_switch(state, label, standing["frequency"] / rows)
-    if standing["active"]:
+    if standing["active"] and clock["winner"] != EMPTY:
         track_temperature(state, row, label)
         track_offsets(state, row, label, standing["frequency"] / rows)
-        if watch_errors(standing, clock["winner"] != label, clock["rows"]):
+        is_credible = 2 * standing["distrusted"] <= state.window.counts[label]
+        if is_credible and watch_errors(standing, clock["winner"] != label, clock["rows"]):
             plan["alarm"], clock["review"] = label, True
     _store(state, row, label)
     _pay(state, label)
@@ -111,8 +117,18 @@ def _store(state: DefaultState, row: int, label: int) -> None:
             return
         forget(state, _victim(state, donor))
     slot = admit(window, state.stream.scratch.block, row, label, state.stream.clock[0]["rows"])
-    # Under label noise, a row that the champion disputes waits for the next audit.
-    if state.plan[0]["noise"] > 0 and state.stream.clock[0]["winner"] != label:
+    _withhold(state, slot, label)
+
+
+@inlined
+def _withhold(state: DefaultState, slot: int, label: int) -> None:
+    """Keep half of the negatives for a budget's threshold, and a disputed label for an audit."""
+    plan, standing = state.plan[0], state.classes[label]
+    spare = state.window.counts[label] - 2 * standing["held_out"] - MIN_TAUGHT_ROWS
+    if standing["held_out"] < plan["held_out"] and not standing["positive"] and spare > 0:
+        state.points.places[slot] = HELD_OUT
+        standing["held_out"] += 1
+    elif plan["noise"] > 0 and state.stream.clock[0]["winner"] != label:
         state.points.places[slot] = DISTRUSTED
         standing["distrusted"] += 1
 
@@ -136,7 +152,9 @@ def forget(state: DefaultState, slot: int) -> None:
     place = state.points.places[slot]
     if place >= 0:
         release_point(state, place)
-    state.classes[state.window.slots[slot]["label"]]["distrusted"] -= place == DISTRUSTED
+    standing = state.classes[state.window.slots[slot]["label"]]
+    standing["distrusted"] -= place == DISTRUSTED
+    standing["held_out"] -= place == HELD_OUT
     state.points.places[slot] = OUTSIDE
     evict(state.window, slot)
 

@@ -6,25 +6,28 @@ from paretostream.programs.jit import helper, inlined
 from paretostream.programs.lanes import LANES
 from paretostream.sbb.default.fitness import measure_symbiont, update_losses, update_odds
 from paretostream.sbb.default.state import HOSTS, OUTSIDE, UNMEASURED, DefaultState
-from paretostream.sbb.pareto import WIDTH, mark_point_front
-from paretostream.sbb.parts import gen_points, implements, select_points
+from paretostream.sbb.parts import gen_points, implements
 from paretostream.sbb.window import EMPTY
 
 POINT_GAP = 256
 MAX_HOLE_SHARE = 1 / 16
 MIN_CLASS_ROWS = 2
 """A label seen once may be a slip of the hand."""
+PENALTY = 0.5
+"""The charge for a unit of size, in nats of one row."""
+CRISP_RIDGE = 1
+RIDGE = 4
+"""The precision of the prior on a weight."""
+AMPLE_ROWS = 2000
+"""Past this many rows of a class the charge grows, so that a long stream keeps a short model."""
 PRIOR_ROWS = 20
-SHRINK = 1
-GAMMA = 1
-MAX_UNIT_ROWS = 1e9
 
 
 @implements(gen_points, DefaultState)
 def _gen_points(state: DefaultState) -> None:
     tally, plan = state.tally[0], state.plan[0]
     plan["credit"] -= 1
-    start = 0 if _enrol_classes(state) else tally["points"] // LANES * LANES
+    start = 0 if _enrol_classes(state) else tally["tested"] // LANES * LANES
     for _ in range(0, tally["points"], POINT_GAP):
         _replace_gap(state)
         if tally["holes"] <= tally["points"] * MAX_HOLE_SHARE:
@@ -32,12 +35,14 @@ def _gen_points(state: DefaultState) -> None:
     while tally["points"] < len(state.points.labels) and _draw_point(state, tally["points"]):
         tally["points"] += 1
     _test_points(state, start, tally["points"])
+    tally["tested"] = tally["points"]
     _weigh_points(state)
 
 
 @inlined
 def trusted_rows(state: DefaultState, label: int) -> int:
-    rows: int = state.window.counts[label] - state.classes[label]["distrusted"]
+    standing = state.classes[label]
+    rows: int = state.window.counts[label] - standing["distrusted"] - standing["held_out"]
     return rows
 
 
@@ -49,8 +54,7 @@ def _enrol_classes(state: DefaultState) -> bool:
         active = trusted_rows(state, label) >= MIN_CLASS_ROWS
         changed |= active != standing["active"]
         standing["active"] = active
-    if changed:
-        state.tally[0]["crowned"] = state.stream.clock[0]["generation"]
+    state.stream.clock[0]["review"] |= changed
     return changed
 
 
@@ -124,45 +128,13 @@ def _weigh_points(state: DefaultState) -> None:
     """Give each class the same total weight. The last class weight is the smallest of them."""
     weights, lightest = state.scratch.class_weights, 1.0
     for label, standing in enumerate(state.classes):
-        weights[label] = standing["priority"] / (standing["points"] + SHRINK)
+        weights[label] = standing["priority"] / (standing["points"] + 1)
         weights[label] *= standing["active"]
+        unit = standing["priority"] / (standing["points"] + PRIOR_ROWS)
+        standing["ridge"] = unit * (CRISP_RIDGE + (RIDGE - CRISP_RIDGE) * state.plan[0]["blur"])
+        standing["penalty"] = unit * PENALTY * np.sqrt(1 + standing["points"] / AMPLE_ROWS)
         lightest = min(lightest, weights[label]) if standing["active"] else lightest
     weights[-1] = lightest
-    for label, standing in enumerate(state.classes):
-        unit = standing["priority"] / (min(standing["points"], MAX_UNIT_ROWS) + PRIOR_ROWS)
-        standing["unit"] = unit**GAMMA * lightest ** (1 - GAMMA)
     for point in range(min(state.tally[0]["points"] + LANES, len(state.points.labels))):
         label = state.points.labels[point]
         state.scratch.weights[point] = weights[label] if label != EMPTY else 0
-
-
-@implements(select_points, DefaultState)
-def _select_points(state: DefaultState) -> None:
-    """Archive the Pareto front of the old archive and the points that are next to go."""
-    tally, points, scratch = state.tally[0], state.points, state.scratch
-    if not state.plan[0]["pareto"]:
-        return
-    count = 0
-    for point in points.archive[: tally["archive"]]:
-        if points.archived[point]:
-            count += _nominate(state, np.int64(point), count)
-    for point in range(tally["gap"], min(tally["gap"] + POINT_GAP, tally["points"])):
-        if count < WIDTH and points.labels[point] != EMPTY and not points.archived[point]:
-            count += _nominate(state, point, count)
-    mark_point_front(scratch.solvers, count, HOSTS, scratch.front)
-    tally["archive"] = 0
-    for place in range(count):
-        point = points.archive[place]
-        points.archived[point] = scratch.front[place]
-        points.archive[tally["archive"]] = point
-        tally["archive"] += scratch.front[place]
-
-
-@inlined
-def _nominate(state: DefaultState, point: int, place: int) -> bool:
-    """List a point and its solvers, unless it is neither archived nor tells any hosts apart."""
-    solvers = 0
-    for host in range(HOSTS):
-        solvers |= (state.population.hits[host, point // LANES] >> point % LANES & 1) << host
-    state.points.archive[place], state.scratch.solvers[0, place] = point, solvers
-    return bool(state.points.archived[point] or 0 < solvers < (1 << HOSTS) - 1)

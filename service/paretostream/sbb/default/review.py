@@ -7,14 +7,19 @@ from numpy.typing import NDArray
 
 from paretostream.sbb.default.drift import answer_alarm
 from paretostream.sbb.default.fields import survey_fields
+from paretostream.sbb.default.noise import audit
 from paretostream.sbb.default.state import UNMEASURED, DefaultState
-from paretostream.sbb.default.terms import UNUSABLE
+from paretostream.sbb.default.terms import UNUSABLE, WIDTH
 from paretostream.sbb.window import EMPTY, occupied
 
 MIN_INTERVAL, MAX_INTERVAL = 16, 1 << 16
 HORIZON = 1 << 21
 """Rows over which the reservoirs reach back, on a stream that never drifts."""
 MIN_FREQUENCY_ROWS = 2048
+CRISP = 0.04
+BLURRED = 0.14
+"""Average error rates."""
+MAX_VOTES = 100
 MIN_ABSENCE = 500_000
 ABSENCE_GAPS = 20
 """A class retires once it has been away this many of its usual gaps, and MIN_ABSENCE rows."""
@@ -37,14 +42,30 @@ def review(state: DefaultState) -> Verdict:
     if now >= plan["next_review"]:
         interval = (now - plan["changed_at"]) // 4
         plan["next_review"] = now + min(max(interval, MIN_INTERVAL), MAX_INTERVAL)
-        spreads = survey_fields(state.window, slots)
-        changed = bool(((spreads == UNUSABLE) != (state.spreads == UNUSABLE)).any())
+        plan["blur"] = _blur(state)
+        spreads = survey_fields(state.window, slots, plan["blur"])
+        changed = bool(((spreads == UNUSABLE) != (state.spreads == UNUSABLE))[:, WIDTH].any())
         state.spreads[:], state.population.symbionts["size"] = spreads, UNMEASURED
         if changed:
             plan["credit"] += 8 * len(state.classes)
             state.classes["age"] = np.minimum(state.classes["age"], 1000)
         _fade_counts(state)
+        if now >= plan["next_audit"]:
+            changed |= audit(state, slots, now)
+        if plan["noise"]:
+            plan["next_review"] = min(plan["next_review"], plan["next_audit"])
     return Verdict(slots, _present_classes(state, now), changed or len(slots) < stored)
+
+
+def _blur(state: DefaultState) -> float:
+    """Overlapping classes are best served by many gentle ramps, and distinct ones by a few steps."""
+    if state.plan["noise"][0]:
+        return 0.0
+    trials = state.classes["trials"]
+    weights = np.minimum(trials, MAX_VOTES)
+    errors = (state.classes["errors"] / np.maximum(trials, 1) * weights).sum()
+    share = (errors + 1) / (weights.sum() + 2)
+    return float(np.clip((share - CRISP) / (BLURRED - CRISP), 0, 1))
 
 
 def _fade_counts(state: DefaultState) -> None:

@@ -11,11 +11,11 @@ from paretostream.sbb.default.operands import draw_operand, nudge_operand, tidy_
 from paretostream.sbb.default.terms import (
     ANCHORS,
     BIAS,
-    PRODUCT_COST,
     PRODUCT_RIDGE,
     TERM_COST,
     TRIAL,
     UNUSABLE,
+    WIDTH,
     Lesson,
     copy_term,
     multiply_out,
@@ -25,10 +25,9 @@ from paretostream.sbb.default.terms import (
 
 STEMS = 4
 DRAWS = 32
-NUDGES = 12
-REVISE_CHANCE = 0.35
-FACTORS = 4
-EAGER = 0.5
+NUDGES = 16
+REVISE_CHANCE = 0.25
+FACTORS = 3
 
 MIN_SUPPORT = 3
 """Rows that must share a category before a program names it. An id never has that many."""
@@ -54,6 +53,19 @@ def add_term(lesson: Lesson, rng: Generator) -> bool:
         terms.weights[header["terms"]] = 0
         enter_term(lesson)
     return best > 0
+
+
+@helper
+def add_shortened_term(lesson: Lesson, rng: Generator) -> None:
+    """Offer a product again without one of its factors. Pruning then keeps the better."""
+    terms, count = lesson.terms, lesson.header[0]["terms"]
+    parent = below(rng, count)
+    if terms.sizes[parent] > 1:
+        copy_term(terms, parent, count)
+        last = terms.sizes[count] = terms.sizes[parent] - 1
+        terms.factors[count, below(rng, last + 1)] = terms.factors[parent, last]
+        terms.weights[count] = 0
+        enter_term(lesson)
 
 
 @helper
@@ -88,7 +100,7 @@ def _grow(lesson: Lesson, parent: int, revising: bool, rng: Generator) -> float:
     for attempt in range(draws + NUDGES):
         if attempt < draws:
             field = (field + 1) % len(cells)
-            if lesson.spreads[field] == UNUSABLE:
+            if lesson.spreads[field, WIDTH] == UNUSABLE:
                 continue
             draw_operand(trial[0], field, cells, anchors, rng)
         elif best > -np.inf or revising:
@@ -97,9 +109,9 @@ def _grow(lesson: Lesson, parent: int, revising: bool, rng: Generator) -> float:
         else:
             break
         size, stiffness = price(trial[:1], lesson.spreads)
-        size += stem_size - TERM_COST - paid + PRODUCT_COST * (terms.sizes[TRIAL] == 2)
+        size += stem_size - TERM_COST - paid
         gain = _gain(lesson, trial[0], reference, stem_stiffness * stiffness * PRODUCT_RIDGE)
-        gain -= lesson.header[0]["penalty"] * size * EAGER
+        gain -= lesson.header[0]["penalty"] * size
         if gain > best:
             best, chosen[0] = gain, trial[0]
     if best > 0:

@@ -17,7 +17,7 @@ from paretostream.sbb.window import EMPTY, Window
 HOSTS = 6
 """A host has one symbiont for each class, so a class has at most this many."""
 
-OUTSIDE, DISTRUSTED = -1, -2
+OUTSIDE, DISTRUSTED, HELD_OUT = -1, -2, -3
 """What a row of the window can be, other than a point."""
 
 UNMEASURED = -1.0
@@ -30,7 +30,12 @@ PLAN = np.dtype(
         ("pareto", "?"),
         ("row_limit", "i8"),
         ("credit", "f8"),  # generations paid for and not yet run
+        ("held_out", "i8"),  # negatives of a class to keep for a budget's threshold, or 0
+        ("bursting", "?"),
+        ("reviews", "i8"),
         ("next_review", "i8"),
+        ("blur", "f8"),  # from 0, for classes that stand apart, to 1, for those that overlap
+        ("slope", "f8"),  # of the calibration that is served
         ("alarm", "i8"),  # the class whose errors have jumped, or EMPTY
         ("changed_at", "i8"),  # the row at which the last drift began
         ("drifts", "i8"),
@@ -47,10 +52,15 @@ CLASS_STATE = np.dtype(
         ("priority", "f8"),  # the total weight of its points
         ("stale", "i8"),  # rows from before a drift, kept until new ones come
         ("distrusted", "i8"),
+        ("held_out", "i8"),
+        ("positive", "?"),
+        ("intercept", "f8"),  # of the calibration that is served
         ("points", "i8"),
         ("cursor", "i8"),
         ("active", "?"),
-        ("unit", "f8"),  # the weight against which its symbiont's size is charged
+        ("penalty", "f8"),  # what its symbiont is charged for its size
+        ("ridge", "f8"),  # and for its weights
+        ("tracked", "i8"),  # rows on which the offsets have been tried
         ("trials", "f8"),
         ("errors", "f8"),
         ("evidence", "f8"),  # the likelihood ratio of a jump in its error rate
@@ -60,6 +70,7 @@ CLASS_STATE = np.dtype(
 TALLY = np.dtype(
     [
         ("points", "i8"),
+        ("tested", "i8"),  # the points that have outcomes
         ("holes", "i8"),
         ("gap", "i8"),  # where the next slice to be replaced starts
         ("archive", "i8"),
@@ -79,7 +90,7 @@ class Points(NamedTuple):
     archived: Flags
     archive: NDArray[np.int32]
     places: NDArray[np.int32]
-    """For each slot of the window: its point, OUTSIDE or DISTRUSTED."""
+    """For each slot of the window: its point, OUTSIDE, DISTRUSTED or HELD_OUT."""
 
 
 class Population(NamedTuple):
@@ -146,7 +157,7 @@ def new_points(capacity: int, slots: int, fields: int) -> Points:
 def new_state(stream: Stream, window: Window, capacity: int) -> DefaultState:
     (slots, fields), classes = window.rows.shape, len(window.counts)
     points = new_points(capacity, slots, fields)
-    width, spreads = len(points.labels), np.zeros(fields)
+    width, spreads = len(points.labels), np.zeros((fields, 3))
     population = Population(
         np.zeros((classes, HOSTS), SYMBIONT),
         np.zeros((classes, HOSTS, MAX_LENGTH), INSTRUCTION),

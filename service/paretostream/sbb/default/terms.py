@@ -30,14 +30,14 @@ LESSON = np.dtype([("rows", "i8"), ("terms", "i8"), ("ridge", "f8"), ("penalty",
 
 
 SMOOTH_RIDGE = 3
-SMOOTH_COST = 0.5
-TERM_COST = 1
-PRODUCT_COST = 0
-PRODUCT_RIDGE = 1
-SOFTEST = 1
+SMOOTH_COST = 0.85
+BEND = 2
+TERM_COST = 0.05
+PRODUCT_RIDGE = 1.75
 
 Spreads = NDArray[np.float64]
-"""The usual range of each field, or UNUSABLE."""
+"""For each field: where its usual range starts, its width or UNUSABLE, and the stream's blur."""
+START, WIDTH, BLUR = 0, 1, 2
 UNUSABLE = -1.0
 
 
@@ -109,13 +109,28 @@ def price(factors: Code, spreads: Spreads) -> tuple[float, float]:
 
     A wide ramp has few ways to fit noise and moves bids little, so both charges fall with width.
     """
-    size, stiffness = TERM_COST + PRODUCT_COST * (len(factors) > 1), 1.0
+    size, stiffness = TERM_COST, 1.0
     for factor in factors:
-        width = abs(factor["high"] - factor["low"]) if factor["source"] == Source.RAMP else 0.0
-        softness = min(width / max(spreads[factor["index"]], 1e-300), SOFTEST)
-        size += 1 - SMOOTH_COST * min(softness, 1.0)
+        softness = _softness(factor, spreads) if factor["source"] == Source.RAMP else 0.0
+        size += 1 - SMOOTH_COST * softness
         stiffness *= PRODUCT_RIDGE / (1 + SMOOTH_RIDGE * softness * softness)
     return size, stiffness / PRODUCT_RIDGE
+
+
+@inlined
+def _softness(ramp: np.void, spreads: Spreads) -> float:
+    """1 for a ramp that spans its field's usual range, less for one that is steeper or flatter."""
+    low, high = min(ramp["low"], ramp["high"]), max(ramp["low"], ramp["high"])
+    start, width = spreads[ramp["index"], START], spreads[ramp["index"], WIDTH]
+    shared = max(min(high, start + width) - max(low, start), 0.0)
+    spanned = shared / max(width, 1e-300) * min(2 * shared / (high - low), 1.0)
+    return float(spanned * spreads[ramp["index"], BLUR])
+
+
+@inlined
+def easing(stiffness: float, weight: float) -> float:
+    """The charge for a weight turns from square to linear, or strong terms would come in copies."""
+    return float(np.sqrt(1 + stiffness * (weight / BEND) ** 2))
 
 
 @helper
@@ -129,7 +144,7 @@ def read_terms(code: Code, spreads: Spreads, terms: Terms) -> int:
             continue
         if instruction["source"] != Source.REGISTER:
             terms.factors[count, size] = instruction
-            allowed &= spreads[instruction["index"]] != UNUSABLE
+            allowed &= spreads[instruction["index"], WIDTH] != UNUSABLE
             size += 1
         if instruction["op"] == Op.ADD:
             terms.sizes[count], terms.weights[count] = size, instruction["scale"]

@@ -20,6 +20,8 @@ TEMPERATURES = np.array(
 MEMORY = 1024
 MIN_SWITCHES = 32
 """Changes of label within MEMORY rows. With fewer, offsets would only learn the present run."""
+SPELL_SIGMAS = 4
+"""Labels come in spells if they change this much less often than in a shuffled stream."""
 ADVANTAGE = 0.97
 """Offsets are served only while their error is under this share of the plain champion's."""
 MAX_EMPHASIS = 4.0
@@ -51,20 +53,25 @@ def count_switch(state: DefaultState, label: int, share: float) -> None:
 @inlined
 def track_offsets(state: DefaultState, row: int, label: int, share: float) -> None:
     tracker, shares, bids = state.tracker, state.scratch.shares, state.stream.scratch.bids
-    if tracker.tracking[0]["switches"] < MIN_SWITCHES:
+    if state.plan[0]["held_out"]:
+        return
+    switches, expected = tracker.tracking[0]["switches"], tracker.tracking[0]["expected"]
+    if not MIN_SWITCHES <= switches < expected - SPELL_SIGMAS * np.sqrt(expected):
         state.stream.offsets[:] = 0
         return
     for rival in range(len(shares)):
         store(shares, rival * LANES, load(tracker.offsets, rival * LANES) + bids[rival, row])
     _softmax(shares)
+    state.classes[label]["tracked"] += 1
+    step = 1 / min(state.classes[label]["tracked"] + MIN_SWITCHES, MEMORY)
     miss, past = 1.0 - load(shares, label * LANES), load(tracker.errors, label * LANES)
-    store(tracker.errors, label * LANES, past + (miss * miss - past) * (1 / MEMORY))
+    store(tracker.errors, label * LANES, past + (miss * miss - past) * step)
     rates = load(RATES, 0) * min(1 / (share * len(shares)), MAX_EMPHASIS)
     errors = repeat(np.float32(0))
     for rival in range(len(shares)):
-        step = rates * (1.0 * (rival == label) - load(shares, rival * LANES))
+        push = rates * (1.0 * (rival == label) - load(shares, rival * LANES))
         faded = load(tracker.offsets, rival * LANES) * load(FADES, 0)
-        store(tracker.offsets, rival * LANES, where(faded * faded > 1e-12, faded, 0.0) + step)
+        store(tracker.offsets, rival * LANES, where(faded * faded > 1e-12, faded, 0.0) + push)
         errors = errors + load(tracker.errors, rival * LANES)
     store(shares, 0, errors)
     best, least = 0, shares[0, 0] * ADVANTAGE - 2 / MEMORY
@@ -85,9 +92,8 @@ def track_temperature(state: DefaultState, row: int, label: int) -> None:
     _softmax(shares)
     mass = repeat(np.float32(1e-30))
     for rival, standing in enumerate(state.classes):
-        mass = mass + load(shares, rival * LANES) * (standing["frequency"] / standing["priority"])
-    standing = state.classes[label]
-    own = load(shares, label * LANES) * (standing["frequency"] / standing["priority"])
+        mass = mass + load(shares, rival * LANES) * standing["frequency"]
+    own = load(shares, label * LANES) * state.classes[label]["frequency"]
     fade = 1 - 4 / min(stream.clock[0]["rows"] + 4, 4 * MAX_SURPRISE_ROWS)
     past = load(state.tracker.surprises, 0) * fade
     store(state.tracker.surprises, 0, past - log_abs(own / mass + 1e-4))

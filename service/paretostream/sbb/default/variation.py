@@ -6,20 +6,18 @@ from paretostream.programs.jit import helper, inlined
 from paretostream.programs.random import Generator, below, chance, uniform
 from paretostream.sbb.default.fit import enter_term, measure_slopes, prune, take_step
 from paretostream.sbb.default.fitness import (
-    PENALTY,
-    RIDGE,
     differentiate,
     measure_symbiont,
     update_odds,
 )
 from paretostream.sbb.default.focus import choose_focus
-from paretostream.sbb.default.search import add_term
+from paretostream.sbb.default.search import add_shortened_term, add_term
 from paretostream.sbb.default.state import HOSTS, DefaultState, Population
 from paretostream.sbb.default.terms import MAX_TERMS, read_terms, write_terms
 from paretostream.sbb.parts import gen_hosts, implements
 
 CROSSOVER_CHANCE = 0.05
-NEW_TERMS = 3
+NEW_TERMS = 4
 NEGLIGIBLE = 0.05
 MAX_HOST_LENGTH = 1900
 """Instructions in a host, which keeps a model file under 50 kB."""
@@ -75,9 +73,9 @@ def _choose_class(state: DefaultState) -> tuple[int, int]:
 def teach(state: DefaultState, host: int, label: int, max_length: int) -> None:
     """Replace a member by a clone with some terms added, all weights refitted, the weak dropped."""
     population, lesson, rng = state.population, state.scratch.lesson, state.stream.rng
-    header, points, unit = lesson.header[0], state.tally[0]["points"], state.classes[label]["unit"]
+    header, points, standing = lesson.header[0], state.tally[0]["points"], state.classes[label]
     parent = population.members[host, label]
-    header["ridge"], header["penalty"] = RIDGE * unit, PENALTY * unit
+    header["ridge"], header["penalty"] = standing["ridge"], standing["penalty"]
     differentiate(state, host, label)
     negligible = NEGLIGIBLE * state.scratch.class_weights[-1]
     choose_focus(lesson, state.window.rows, state.points.slots[:points], negligible, rng)
@@ -88,6 +86,8 @@ def teach(state: DefaultState, host: int, label: int, max_length: int) -> None:
     for _ in range(1 + below(rng, NEW_TERMS)):
         if header["terms"] < MAX_TERMS:
             add_term(lesson, rng)
+    if header["terms"] < MAX_TERMS:
+        add_shortened_term(lesson, rng)
     measure_slopes(lesson, state.points.cells, points)
     # The quadratic model can be wrong in the same way every time, so its advice is varied.
     take_step(lesson, 1.0 if chance(rng, 0.8) else 0.5)
