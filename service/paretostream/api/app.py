@@ -4,8 +4,8 @@ from functools import partial
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
+from starlette.types import ASGIApp
 
 from paretostream.api import openapi
 from paretostream.api.access import Access
@@ -22,7 +22,7 @@ from paretostream.trainer.source import ChampionSource
 
 def create_app(
     source: ChampionSource, writer: Writer | None, access: Access, settings: dict[str, Any]
-) -> FastAPI:
+) -> ASGIApp:
     """`writer` is the embedded log's, if there is one. /status shows `settings` as they are."""
     predictor, bodies = Predictor(source), Bodies()
     status = partial(current_status, source, predictor, settings)
@@ -36,11 +36,10 @@ def create_app(
         exception_handlers=dict.fromkeys(EXPECTED_ERRORS, error_response),
         redoc_url=None,
     )
-    app.add_middleware(Gate, access, metrics, predict)
     app.include_router(predicting.router(predict))
     app.include_router(feeding.router(feeding.Feeder(source, writer, bodies)))
     app.include_router(watching.router(source, predictor, status, metrics))
     app.include_router(inference.router(predictor, bodies, app.version))
     app.include_router(page.router())
     openapi.add_components(app, token=bool(access.token))
-    return app
+    return Gate(app, access, metrics, predict)

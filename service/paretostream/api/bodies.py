@@ -1,13 +1,13 @@
 """Reads request bodies under one cap on memory, whatever their content type."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from http import HTTPStatus
 from typing import TypeVar
 
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 
 from paretostream.records.limits import MAX_MESSAGE_BYTES
 
@@ -29,12 +29,15 @@ class Bodies:
     async def process(self, request: Request, work: Callable[[bytes], T], slow: bool = False) -> T:
         """Work that is `slow`, such as waiting for a disk, leaves the event loop at any size."""
         _check_headers(request)
-        chunks = request.stream()
         body = bytearray()
-        if await _read(chunks, body, SMALL_BODY_BYTES):
+        ended = await _read(request, body, SMALL_BODY_BYTES)
+        if len(body) <= SMALL_BODY_BYTES:
             return await asyncio.to_thread(work, bytes(body)) if slow else work(bytes(body))
         async with self._turns:
-            whole = await _read_rest(chunks, body)
+            if not ended:
+                await _read_rest(request, body)
+            whole = bytes(body)
+            body.clear()
             return await asyncio.get_running_loop().run_in_executor(self._worker, work, whole)
 
 
@@ -48,27 +51,28 @@ def _check_headers(request: Request) -> None:
             )
 
 
-async def _read(chunks: AsyncIterator[bytes], body: bytearray, limit: int) -> bool:
-    """Add to the body until it ends (true) or passes the limit (false)."""
-    async for chunk in chunks:
-        body += chunk
-        if len(body) > limit:
-            return False
-    return True
+async def _read(request: Request, body: bytearray, limit: int) -> bool:
+    """Add to the body until it ends or passes the limit, and say whether it ended."""
+    while len(body) <= limit:
+        message = await request.receive()
+        if message["type"] != "http.request":
+            raise ClientDisconnect
+        body += message["body"]
+        if not message["more_body"]:
+            return True
+    return False
 
 
-async def _read_rest(chunks: AsyncIterator[bytes], body: bytearray) -> bytes:
+async def _read_rest(request: Request, body: bytearray) -> None:
     try:
         async with asyncio.timeout(UPLOAD_SECONDS):
-            if not await _read(chunks, body, MAX_MESSAGE_BYTES):
-                raise _too_large()
+            await _read(request, body, MAX_MESSAGE_BYTES)
     except TimeoutError:
         raise HTTPException(
             HTTPStatus.REQUEST_TIMEOUT, f"the body did not arrive within {UPLOAD_SECONDS} seconds"
         ) from None
-    whole = bytes(body)
-    body.clear()
-    return whole
+    if len(body) > MAX_MESSAGE_BYTES:
+        raise _too_large()
 
 
 def _too_large() -> HTTPException:

@@ -32,7 +32,7 @@ function answer({ label, scores, probabilities, explanation }) {
   return [
     html("h3", {}, html("span", { class: "quiet" }, "Class "), `${label}`),
     quiet(reasons(explanation)),
-    lines.length > 0 && html("div", { class: "formula" }, lines),
+    lines.length > 0 && [quiet("The bid's largest lines:"), html("div", { class: "formula" }, lines)],
     table(["Class", "Score", "Probability"], likeliest.slice(0, CLASSES_SHOWN).map(row)),
   ];
 }
