@@ -15,7 +15,7 @@ MIN_CLASS_ROWS = 2
 """A label seen once may be a slip of the hand."""
 PENALTY = 0.5
 """The charge for a unit of size, in nats of one row."""
-CRISP_RIDGE = 1
+CRISP_RIDGE = 2
 RIDGE = 4
 """The precision of the prior on a weight."""
 AMPLE_ROWS = 2000

@@ -12,6 +12,7 @@ from paretostream.sbb.default import archive, fitness, intake, points, variation
 from paretostream.sbb.default.archive import carry_archive
 from paretostream.sbb.default.champion import champion_code
 from paretostream.sbb.default.decision import ALARMS, favour_negatives, settle
+from paretostream.sbb.default.intake import SURPRISE_EFFORT, YOUTH
 from paretostream.sbb.default.review import review
 from paretostream.sbb.default.state import (
     DISTRUSTED,
@@ -144,9 +145,7 @@ class DefaultProfile(Profile):
 
     def rows_within(self, generations: int) -> int:
         increment, ages = self.state.plan["increment"].item(), self.state.classes["age"]
-        usual = (ages.sum() + knob(intake.YOUTH)) / (
-            knob(intake.SURPRISE_EFFORT) * max(len(ages), 1)
-        )
+        usual = (ages.sum() + YOUTH) / (SURPRISE_EFFORT * max(len(ages), 1))
         return max(1, int(generations * (increment or usual)))
 
     def held_cells(self) -> list[Cells]:

@@ -58,7 +58,7 @@ def review(state: DefaultState) -> Verdict:
 
 
 def _blur(state: DefaultState) -> float:
-    """Overlapping classes are best served by many gentle ramps, and distinct ones by a few steps."""
+    """Overlapping classes want many gentle ramps, and distinct ones a few steps."""
     if state.plan["noise"][0]:
         return 0.0
     trials = state.classes["trials"]
