@@ -30,7 +30,7 @@ from paretostream_producer.replay import Replay
 from tests.support.kafka import MockBroker, wait_until
 from tests.support.service import Service
 
-MOST_SECONDS = 8
+MOST_SECONDS = 4
 # The mock keeps about 5 MB of each partition.
 PARTITIONS = 8
 BATCHED = 500
@@ -56,7 +56,6 @@ def measure() -> Iterator[Row]:
     wide = json_lines(*generate(WIDE, 20_000)).encode().split(b"\n")
     cases = [
         Case("Shuttle", shuttle, 43_500, 1),
-        Case("Shuttle", shuttle, 435_000, 1),
         Case("Shuttle", shuttle, 1_000_000, BATCHED),
         Case(str(WIDE), wide, 100_000, 1),
         Case(str(WIDE), wide, 100_000, BATCHED),

@@ -24,7 +24,7 @@ class Fetcher:
     def chunk(self, timeout: float) -> list[Message]:
         """Wait up to `timeout` for a first message, and a moment longer for those behind it."""
         messages = self._gathered
-        size = _size(messages)
+        size = size_of(messages)
         deadline = time.monotonic() + timeout
         while size < _CHUNK_BYTES and len(messages) < _CHUNK_MESSAGES:
             polled = self._poll(max(0.0, deadline - time.monotonic()))
@@ -32,7 +32,7 @@ class Fetcher:
                 break
             deadline = min(deadline, time.monotonic() + _GATHER_SECONDS)
             messages += polled
-            size += _size(polled)
+            size += size_of(polled)
             fitting = _CHUNK_BYTES * len(messages) // size
             self._messages_a_poll = max(1, min(fitting // 2, _POLL_MESSAGES))
         self._gathered = []
@@ -47,5 +47,6 @@ class Fetcher:
         ]
 
 
-def _size(messages: list[Message]) -> int:
+def size_of(messages: list[Message]) -> int:
+    """In bytes, and never 0."""
     return 1 + sum(len(message.value or b"") for message in messages)

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from threading import Event
 
@@ -11,7 +11,7 @@ from kafka import OffsetAndMetadata, TopicPartition, errors
 from paretostream.log.base import LogError, Message
 from paretostream.log.kafka import topics
 from paretostream.log.kafka.clients import Client, Clients
-from paretostream.log.kafka.fetch import Fetcher
+from paretostream.log.kafka.fetch import Fetcher, size_of
 from paretostream.log.kafka.writer import KafkaWriter
 
 logger = logging.getLogger(__name__)
@@ -26,6 +26,7 @@ _MEMBERSHIP = {
     "heartbeat_interval_ms": 1_000,
     "max_poll_interval_ms": 60_000,
 }
+_PART_BYTES = 64 << 10
 _WAIT_SECONDS = 0.5
 _SURVEY_SECONDS = 5.0
 _LOST_MEMBERSHIP = errors.CommitFailedError, errors.RebalanceInProgressError
@@ -66,7 +67,9 @@ class Relay:
             fetcher, surveyed_at = Fetcher(consumer), time.monotonic()
             while not stop.is_set():
                 if messages := _fetch(consumer, fetcher):
-                    self._deliver(writer, transform(messages), len(topic.partitions))
+                    for part in _parts(messages):
+                        self._deliver(writer, transform(part), len(topic.partitions))
+                    writer.flush()
                     _commit(consumer, messages)
                     self._tell("")
                 # In an outage `poll` just returns nothing, and it is slow to see new partitions.
@@ -87,7 +90,6 @@ class Relay:
         ]
         keys = [source.key for source, _ in outputs]
         writer.send_to(self._target, [value for _, value in outputs], keys, partitions)
-        writer.flush()
 
     def _tell(self, trouble: str) -> None:
         if trouble != self._trouble:
@@ -108,6 +110,12 @@ def _fetch(consumer: Client, fetcher: Fetcher) -> list[Message]:
             )
             consumer.seek_to_beginning(partition)
     return []
+
+
+def _parts(messages: list[Message]) -> Iterator[list[Message]]:
+    """A part's objects stay in the cache, and the client compresses it while the next is made."""
+    count = max(1, _PART_BYTES * len(messages) // size_of(messages))
+    return (messages[start : start + count] for start in range(0, len(messages), count))
 
 
 def _commit(consumer: Client, messages: list[Message]) -> None:
