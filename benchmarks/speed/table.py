@@ -21,7 +21,7 @@ def with_rows(page: str, door: str, rows: list[Row]) -> str:
     kept = [line for line in old.splitlines() if re.match(rf"\| `(?!{door}`)", line)]
     lines = sorted(kept + [_line(door, row) for row in rows], key=lambda line: line.split("`")[1])
     table = "\n".join([HEADER, *lines])
-    return f"{before}{START}\n{table}\n\nMeasured on {_machine()}.\n{END}{after}"
+    return f"{before}{START}\n{table}\n\nMeasured on {machine()}.\n{END}{after}"
 
 
 def _line(door: str, row: Row) -> str:
@@ -47,7 +47,7 @@ def _rate(value: float) -> str:
     return f"{rounded:g}"
 
 
-def _machine() -> str:
+def machine() -> str:
     cpuinfo = Path("/proc/cpuinfo")
     names = re.findall(r"model name\s*: (.+)", cpuinfo.read_text()) if cpuinfo.exists() else []
     processor = names[0] if names else platform.machine()

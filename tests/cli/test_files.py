@@ -145,6 +145,15 @@ def test_refused_training_names_the_cause_and_keeps_the_old_model(options, cause
     assert (tmp_path / "model.json").read_text() == "old"
 
 
+def test_training_warns_of_a_leak_and_of_labels_that_look_alike(claims, tmp_path, caplog):
+    leaky = claims.assign(amount=0, refund=(claims["class"] == "-1") * 5)
+    trained(leaky, tmp_path)
+    assert ["'refund' is a likely leak" in line for line in caplog.messages] == [True]
+    claims.assign(**{"class": ["ok", "OK", "bad"] * 500}).to_csv(tmp_path / "a.csv", index=False)
+    done = CliRunner().invoke(app, ["train", f"{tmp_path}/a.csv", "--model", f"{tmp_path}/m"])
+    assert "the labels 'ok', 'OK' look alike" in done.stderr
+
+
 def test_model_may_not_overwrite_its_training_data(claims, tmp_path):
     with pytest.raises(UserError, match="overwrite the training data"):
         trained(claims, tmp_path, "--model", tmp_path / "train.csv")

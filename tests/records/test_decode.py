@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 
 import msgspec
 import numpy as np
@@ -64,6 +65,7 @@ def test_broken_array_is_one_reject_and_yields_no_rows():
         (b"[" * 100_000, "nested more than 32"),
         (b'{"a":' * 33 + b"1" + b"}" * 33, "nested more than 32"),
         (b'{"a":"%b"}' % (b"x" * limits.MAX_RECORD_BYTES), "record is larger than 1 MiB"),
+        (b'{"a":1,"b":"%b"}\n' % (b"x" * limits.MAX_RECORD_BYTES), "record is larger than 1 MiB"),
         (b" " * (limits.MAX_MESSAGE_BYTES + 1), "message is larger than 16 MiB"),
         (b"x\n" * (limits.MAX_MESSAGE_RECORDS + 1), "more than 250,000 records"),
         (b"[" + b"{}," * limits.MAX_MESSAGE_RECORDS + b"{}]", "more than 250,000 records"),
@@ -74,8 +76,12 @@ def test_broken_array_is_one_reject_and_yields_no_rows():
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_unusable_message_is_one_reject_that_names_the_cause(message, cause):
+def test_unusable_message_is_one_reject_that_names_the_cause_in_little_memory(message, cause):
+    tracemalloc.start()
     result = decoded({"a": 1}, message)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 4 * limits.MAX_MESSAGE_BYTES
     [reject] = result.rejects
     assert cause in reject.reason
     assert (reject.message, rows_of(result.batch)) == (1, [{"a": 1}])

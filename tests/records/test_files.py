@@ -90,6 +90,8 @@ def test_addresses_and_categorical_columns_are_not_taken_for_thousands(tmp_path)
     path = saved(tmp_path, 'ip,ports,class\n192.168.100.200,"80,443",a\n')
     batch = read(path, categorical=("ports",))
     assert rows_of(batch) == [{"ip": "192.168.100.200", "ports": "80,443"}]
+    [[line]] = read_lines(path, categorical=("ports",))
+    assert json.loads(line)["ports"] == "80,443"
 
 
 @pytest.mark.parametrize("text", [CLEAN, LINES])
@@ -121,6 +123,8 @@ def test_text_among_numbers_is_pointed_out_once(text, warning, tmp_path, capsys)
     read(saved(tmp_path, text))
     [line] = capsys.readouterr().err.splitlines()
     assert warning in line
+    list(read_lines(saved(tmp_path, text)))
+    assert capsys.readouterr().err == f"{line}\n"
     read(saved(tmp_path, text), categorical=("age", "size"))
     read(saved(tmp_path, CLEAN.replace(".5", "th")))
     assert capsys.readouterr().err == ""
@@ -135,6 +139,14 @@ def test_categories_that_come_and_go_keep_their_text_in_every_chunk(suffix, tmp_
     batches = read_batches(tmp_path / "rows", Schema(), labelled=True, only=("town",))
     found = [row.get("town") for batch in batches for row in rows_of(batch)]
     assert found == [7 if town == "7" else town for town in towns]
+
+
+def test_long_text_repeated_in_parquet_is_never_written_out_for_each_row(tmp_path):
+    text = pa.DictionaryArray.from_arrays([0] * 2000, ["x" * 500_000])
+    pyarrow.parquet.write_table(pa.table({"a": text}), tmp_path / "rows", store_schema=False)
+    before = pa.default_memory_pool().total_bytes_allocated()
+    assert len(read(tmp_path / "rows", labelled=False)) == 2000
+    assert pa.default_memory_pool().total_bytes_allocated() - before < 50 << 20
 
 
 MANY = "a,class\n" + "1,x\n" * 400_000
@@ -164,6 +176,7 @@ UNREADABLE = {
     "more than 1,024 columns": ",".join(f"c{n}" for n in range(1025)) + "\n",
     "a workbook": b"PK\x03\x04...",
     "Parquet": b"PAR1 and then nothing",
+    "over 16 MiB; save it as JSON lines": "[{}," + " " * (17 << 20),
     "row 13: not valid JSON": LINES + "{oops\n",
     "row 60001: no label": '{"a":1,"class":1}\n' * 60_000 + '{"a":1}\n',
 }

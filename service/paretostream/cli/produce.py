@@ -3,6 +3,7 @@
 import math
 import sys
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -40,6 +41,9 @@ def produce(
         float, Option(min=0, max=1, metavar="P", help="The share of training labels to flip.")
     ] = 0,
     label: Annotated[str, Option(metavar="FIELD", help="The label field.")] = "class",
+    categorical: Annotated[
+        str, Option(metavar="FIELDS", help="CSV columns whose text, such as 1,200, is no number.")
+    ] = "",
 ) -> None:
     """Replay rows into the log. Run again, it goes on where it stopped."""
     from paretostream.records.files import read_lines
@@ -51,13 +55,13 @@ def produce(
     train, test = _files(source, test)
     with closing(writer), ExitStack() as stack:
         # Both files are read before anything is sent, so that a bad one leaves no partial replay.
-        lines = read_lines(train, label)
-        rows = Replay(lines, shuffle=shuffle, seed=seed, noise=noise, label=label)
+        read = partial(read_lines, label=label, categorical=tuple(categorical.split(",")))
+        rows = Replay(read(train), shuffle=shuffle, seed=seed, noise=noise, label=label)
         stack.callback(rows.close)
         if not len(rows):
             raise UserError(f"{train} has no rows")
         if test:
-            held_out = stack.enter_context(closing(Replay(read_lines(test, label))))
+            held_out = stack.enter_context(closing(Replay(read(test))))
             _send("test", held_out, writer, held_out_topic(topic), 0)
         _send("training", rows, writer, topic, rate)
 

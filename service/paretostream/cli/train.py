@@ -1,6 +1,7 @@
 """paretostream train"""
 
 import json
+import logging
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -57,6 +58,9 @@ def train(
 ) -> None:
     """Learn from a file in one pass, and write the model."""
     from paretostream.model.file import save
+    from paretostream.records.batch import class_key
+    from paretostream.records.header import listed
+    from paretostream.records.labels import lookalikes
 
     schema, settings = reading.schema(), learning.settings()
     _check_destination(model, file)
@@ -69,6 +73,10 @@ def train(
     else:
         _refuse(of_pages, "needs --learner page-gp")
         trained = _train_stream(source, settings)
+    for group in lookalikes(map(class_key, trained.model.classes)):
+        warn(
+            f"{file}: the labels {listed(group)} look alike, but were learned as different classes"
+        )
     save(trained.model, model)
     _report(trained, model, as_json)
 
@@ -105,6 +113,7 @@ class _Source:
 def _train_stream(source: _Source, settings: Settings) -> _Trained:
     from paretostream.records.files import count_rows
     from paretostream.sbb.learner import Learner, compile_kernels
+    from paretostream.trainer.leak_watch import LeakWatch
 
     if settings.profile == "paper" and settings.stream_rows is None:
         settings = replace(settings, stream_rows=count_rows(source.file, source.schema) or None)
@@ -119,6 +128,8 @@ def _train_stream(source: _Source, settings: Settings) -> _Trained:
     seconds = time.process_time() - started - source.seconds
     if champion is None:
         raise UserError(f"{source.file}: {_why_no_model(progress.class_rows)}")
+    logging.basicConfig(format="warning: %(message)s")
+    LeakWatch().watch(learner, progress.class_rows)
     return _Trained(champion, progress.rows, progress.generation, seconds)
 
 

@@ -71,15 +71,16 @@ class Chunk:
                 classes[position] = NO_LABEL
         return classes, index
 
-    def lines(self, label: str) -> list[bytes]:
+    def lines(self, schema: Schema) -> list[bytes]:
         """Each row as a JSON object that decodes to the same cells and label."""
         members = []
         for name, column in self.columns.items():
             values, index = distinct(column)
-            if name == label:
+            if name == schema.label:
                 given = self._labels(values)
             elif self.separator:
-                given = list(map(json_value, self._respell(name, False, values).to_pylist()))
+                values = self._respell(name, roles.is_categorical(name, schema), values)
+                given = list(map(json_value, values.to_pylist()))
             else:
                 given = values.to_pylist()
             key = msgspec.json.encode(name) + b":"

@@ -4,36 +4,29 @@ The first row that cannot be read ends the reading, with the file, the row and t
 """
 
 import codecs
-import io
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import msgspec
 import pyarrow as pa
 
 from paretostream.errors import UserError
-from paretostream.records import delimited, roles
+from paretostream.records import delimited, json_files, roles
 from paretostream.records.batch import Batch
-from paretostream.records.chunks import Chunk, Places, RowError, Rows
+from paretostream.records.chunks import Chunk, Places, Rows
 from paretostream.records.columns import ColumnReader
-from paretostream.records.decode import from_parsed
+from paretostream.records.decode import decode
 from paretostream.records.display import warn
-from paretostream.records.header import listed, named_columns, require_columns, respelled
+from paretostream.records.header import named_columns, require_columns, respelled
 from paretostream.records.labels import Labelled
 from paretostream.records.layout import Names
-from paretostream.records.limits import MAX_MESSAGE_BYTES, MAX_RECORD_BYTES
-from paretostream.records.messages import Parsed, Reject, line_ends, parse
+from paretostream.records.limits import MAX_RECORD_BYTES
 from paretostream.records.schema import Schema
 from paretostream.records.strays import StrayText
 
-_JSON_START = re.compile(rb"\s*(?:\[\s*[{\]]|\{)")
-_JSON_DOCUMENT = re.compile(rb"\s*(?:\[|\{\s*\n)")
-"""An array, or an object laid out over several lines."""
-_JSON_CHUNK_BYTES = 1 << 18
+_SAMPLE_ROWS = 1000
 
 ChunkReader = Callable[[Places], Iterator[Chunk]]
 
@@ -46,11 +39,11 @@ def read_batches(
         labelled = "if present"
     with _naming(path):
         head = _head(path)
-        batches = (
-            _json_batches(path, head, schema, labelled, only)
-            if _is_json(path, head)
-            else _table_batches(path, head, schema, labelled, only)
-        )
+        if json_files.is_json(path, head):
+            chunks = json_files.read_chunks(_open(path), head)
+            batches = json_files.read_batches(path, chunks, schema, labelled, only)
+        else:
+            batches = _table_batches(path, head, schema, labelled, only)
         strays = StrayText(schema)
         for batch, rows in batches:
             for warning in strays.find(batch, rows):
@@ -63,18 +56,27 @@ def count_rows(path: Path, schema: Schema) -> int:
     return sum(map(len, read_batches(path, schema, labelled=True, only=())))
 
 
-def read_lines(path: Path, label: str = "class") -> Iterator[list[bytes]]:
+def read_lines(path: Path, label: str = "class", categorical: Names = ()) -> Iterator[list[bytes]]:
     """Each row as one line of JSON, which decodes to the cells and label of `read_batches`."""
+    schema = Schema(label=label, categorical=categorical)
     with _naming(path):
-        head = _head(path)
-        if _is_json(path, head):
-            for first, parsed in _json_chunks(path, head):
-                _refuse(parsed.rejects, first)
-                yield list(map(msgspec.json.encode, parsed.records))
-        else:
-            places, read = _open_table(path, head, [label])
-            for chunk in read(places):
-                yield chunk.lines(label)
+        for chunk, (lines, rows) in enumerate(_lines(path, schema)):
+            # Typing every row would double the work, and a whole column's spelling shows at once.
+            if chunk == 0:
+                sample = decode(lines[:_SAMPLE_ROWS], schema, labelled=False)
+                for warning in StrayText(schema).find(sample.batch, rows[sample.origins]):
+                    warn(f"{path}: {warning}")
+            yield lines
+
+
+def _lines(path: Path, schema: Schema) -> Iterator[tuple[list[bytes], Rows]]:
+    head = _head(path)
+    if json_files.is_json(path, head):
+        yield from json_files.read_lines(json_files.read_chunks(_open(path), head))
+    else:
+        places, read = _open_table(path, head, [schema.label])
+        for chunk in read(places):
+            yield chunk.lines(schema), chunk.rows
 
 
 @contextmanager
@@ -101,49 +103,6 @@ def _head(path: Path) -> bytes:
     if head.startswith(b"PK\x03\x04"):
         raise ValueError("a workbook or zip archive; save the table as CSV")
     return head
-
-
-def _is_json(path: Path, head: bytes) -> bool:
-    named = path.name.lower().removesuffix(".gz").endswith((".json", ".jsonl", ".ndjson"))
-    return named or bool(_JSON_START.match(head.removeprefix(codecs.BOM_UTF8)))
-
-
-def _json_batches(
-    path: Path, head: bytes, schema: Schema, labelled: Labelled, only: Names | None
-) -> Iterator[tuple[Batch, Rows]]:
-    unseen = set(only or ())
-    for first, parsed in _json_chunks(path, head):
-        # There is one message, and a row's line says more.
-        parsed.origins = parsed.lines
-        decoded = from_parsed(parsed, schema, labelled=labelled, only=only)
-        # Freed now, their memory is still in the cache when the next are parsed.
-        parsed.records.clear()
-        _refuse(decoded.rejects, first)
-        unseen.difference_update(decoded.batch.fields)
-        # A record may lack a field, so only a file that has none of them is surely the wrong one.
-        if only and len(decoded.batch) and len(unseen) == len(only):
-            raise ValueError(f"no record has any field that the model reads: {listed(only)}")
-        yield decoded.batch, decoded.origins + (first - 1)
-    if unseen:
-        warn(f"{path}: no record has {listed(sorted(unseen))}, which the model reads")
-
-
-def _json_chunks(path: Path, head: bytes) -> Iterator[tuple[int, Parsed]]:
-    """Parsed records, and the number of the row that the first of their messages is."""
-    with io.BufferedReader(_open(path), _JSON_CHUNK_BYTES) as stream:
-        if _JSON_DOCUMENT.match(head.removeprefix(codecs.BOM_UTF8)):
-            yield 1, parse([stream.read(MAX_MESSAGE_BYTES + 1)])
-            return
-        first = 1
-        while text := stream.read(_JSON_CHUNK_BYTES) + stream.readline(MAX_RECORD_BYTES + 1):
-            if text.strip():
-                yield first, parse([text])
-            first += len(line_ends(text))
-
-
-def _refuse(rejects: list[Reject], first: int) -> None:
-    if rejects:
-        raise RowError(first + rejects[0].line - 1, rejects[0].reason)
 
 
 def _table_batches(

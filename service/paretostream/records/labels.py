@@ -1,8 +1,9 @@
 """Labels: which values can be one, and how a column of them is stored."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +35,16 @@ def label_fault(label: object, field: str) -> str | None:
     if len(str(label)) > MAX_LABEL_CHARS:
         return f"the label {field!r} is longer than {MAX_LABEL_CHARS} characters"
     return None
+
+
+def lookalikes(keys: Iterable[str]) -> list[list[str]]:
+    """Groups of classes that differ only in letter case, spaces around them or a last dot."""
+    groups: dict[str, list[str]] = {}
+    for key in keys:
+        plain = normalize("NFKC", key).strip().removesuffix(".")
+        # Single letters, as in a set of handwritten ones, may well differ in case alone.
+        groups.setdefault(plain.casefold() if len(plain) > 1 else plain, []).append(key)
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def index_labels(values: Sequence[Any]) -> tuple[list[Any], NDArray[np.int32]]:

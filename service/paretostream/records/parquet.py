@@ -13,6 +13,8 @@ from paretostream.records.columns import flat_columns, flat_names
 _CHUNK_CELLS = 1 << 20
 _CODED_BYTES = 2
 """A text column that takes fewer bytes a value than this has few distinct ones."""
+_SMALL_BYTES = 4 << 20
+"""So has one that is smaller than this, though it may be huge with each value written out."""
 
 
 def column_names(path: Path) -> list[str]:
@@ -43,5 +45,5 @@ def _coded_columns(metadata: FileMetaData) -> list[int]:
         index
         for index, column in enumerate(columns)
         if column.physical_type == "BYTE_ARRAY"
-        and column.total_uncompressed_size < _CODED_BYTES * column.num_values
+        and column.total_uncompressed_size < max(_SMALL_BYTES, _CODED_BYTES * column.num_values)
     ]
