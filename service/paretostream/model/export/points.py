@@ -1,17 +1,17 @@
 """A scorecard's arithmetic, rounded as the kernels round it."""
 
-from paretostream.model.export.rounding import single
+from paretostream.model.export.rounding import result, single
 
 
 def term(points: float, *conditions: float) -> float:
     share = 1.0
     for condition in conditions:
-        share = single(share * condition)
+        share = result(share * condition)
     return single(single(points) * share)
 
 
 def total(*terms: float) -> float:
     bid = 0.0
     for points in terms:
-        bid = single(bid + points)
+        bid = result(bid + points)
     return bid

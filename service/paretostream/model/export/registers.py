@@ -2,7 +2,7 @@
 
 import math
 
-from paretostream.model.export.rounding import single
+from paretostream.model.export.rounding import result, single
 
 
 class Register(float):
@@ -28,8 +28,7 @@ class Register(float):
 
 
 def register(value: float) -> Register:
-    value = single(value)
-    return Register(value if 2.0**-100 <= abs(value) < math.inf else 0.0)
+    return Register(result(value))
 
 
 def scaled(weight: float, value: float) -> float:

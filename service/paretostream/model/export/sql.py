@@ -13,6 +13,9 @@ from paretostream.model.scorecard import Term, scorecard
 from paretostream.programs.instructions import Source
 from paretostream.records.batch import class_key
 
+MAX_NESTED = 48
+"""PostgreSQL's time to plan grows with the cube of the layers that it nests."""
+
 _HEAD = """-- The paretostream model {version}, for DuckDB, SQLite and PostgreSQL.
 -- It gives a prediction for each row of the table. To choose the table, and columns to return
 -- as well: paretostream export MODEL --to sql --table NAME --keep id
@@ -32,7 +35,8 @@ class _Query:
             # The prefix keeps the name apart from that of the user's table.
             name, comment = f"ps_{name}", comment and f"-- {comment}\n"
             body = select(columns, self.source, fenced=fenced)
-            self.layers.append(f"{comment}{name} AS (\n{body}\n)")
+            whole = " MATERIALIZED" * (len(self.layers) % MAX_NESTED == MAX_NESTED - 1)
+            self.layers.append(f"{comment}{name} AS{whole} (\n{body}\n)")
             self.source = name
 
 

@@ -23,7 +23,7 @@ _AS_NUMBER = """CASE
         AND substr(ltrim({t}, '+-.'), 1, 1) IN ('0', '1', '2', '3', '4', '5', '6', '7', '8', '9')
         AND substr({t}, 2, 1) NOT IN ('+', '-') AND {t} NOT LIKE '%.%.%'
         AND {t} = rtrim({t}, 'eE+-') THEN CAST({t} AS DOUBLE PRECISION)
-      WHEN lower({t}) = 'true' THEN 1 WHEN lower({t}) = 'false' THEN 0 END"""
+      WHEN lower({t}) = 'true' THEN 1.0 WHEN lower({t}) = 'false' THEN 0.0 END"""
 
 
 class Field:
@@ -88,7 +88,9 @@ class Field:
             full, partly, way = f"{x} <= {high}", f"{x} < {low}", Text(f"{low} - {x}", SUM)
         # Twelve digits hide the noise of the subtraction, and are more than a float32 has.
         width = number(float(f"{abs(read.high - read.low):.12g}"))
-        return f"CASE WHEN {full} THEN 1 WHEN {partly} THEN {way.within(ATOM)} / {width} ELSE 0 END"
+        height = f"{way.within(ATOM)} / {width}"
+        # With a plain 1, SQLite would go on to divide integers.
+        return f"CASE WHEN {full} THEN 1.0 WHEN {partly} THEN {height} ELSE 0 END"
 
     def _as_text(self) -> str:
         trimmed = f"trim(CAST({self._column} AS TEXT))"
