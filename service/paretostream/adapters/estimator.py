@@ -7,13 +7,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from paretostream.adapters.arrays import float_columns
 from paretostream.adapters.extras import needs_extra
 from paretostream.adapters.inputs import column_names, numbered
 from paretostream.adapters.options import FIELD_LISTS, listed, schema_of
 from paretostream.adapters.portable import Portable
 from paretostream.adapters.predictor import Predictor, Shares, Undecided
 from paretostream.errors import UserError
-from paretostream.model.model import Model
 from paretostream.records import roles
 from paretostream.records.batch import Batch
 from paretostream.records.flatten import scalar
@@ -57,17 +57,21 @@ class Classifier(ClassifierMixin, BaseEstimator, Portable):  # type: ignore[misc
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    def _champion(self) -> Model:
-        check_is_fitted(self)
-        return self._predictor._champion()
-
     def _answer_with(self, predictor: Predictor | Undecided) -> Self:
         self.classes_, self._predictor = predictor.classes_, predictor
         return self
 
     def _to_classify(self, X: Any) -> Any:
-        check_is_fitted(self)
+        # scikit-learn's checks take ten times as long as a row does, and these would pass them.
+        fitted = self.__dict__
+        is_unnamed = "_predictor" in fitted and "feature_names_in_" not in fitted
+        if is_unnamed and float_columns(X) == self.n_features_in_:
+            return X
+        self._require_fit()
         return self._checked(X, reset=False)
+
+    def _require_fit(self) -> None:
+        check_is_fitted(self)
 
     def _checked(self, X: Any, *, reset: bool) -> Any:
         """A frame stays one, since an array would give all its columns one type."""

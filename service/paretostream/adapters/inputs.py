@@ -1,16 +1,19 @@
-"""Whatever holds the rows to be classified, as the batch that a model reads."""
+"""Whatever holds the rows to be classified, as the batches that a model reads."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from msgspec import structs
 
+from paretostream.adapters.arrays import ArrayReader
 from paretostream.errors import UserError
 from paretostream.model.answers import some_names, unknown_reason, unknown_rows
 from paretostream.model.evaluation import source_fields
 from paretostream.model.model import Model
+from paretostream.records import roles
 from paretostream.records.batch import Batch
 from paretostream.records.decode import from_records
 from paretostream.records.flatten import scalar
@@ -18,58 +21,74 @@ from paretostream.records.labels import index_labels
 from paretostream.records.tables import from_table
 from paretostream.records.taps import Taps
 
-_POSITION = re.compile(r"x(0|[1-9][0-9]*)")
+_NUMBERED = re.compile(r"x(0|[1-9][0-9]{0,5})")
 
 
-def column_names(table: Any) -> Sequence[str] | None:
+def column_names(table: Any) -> list[Any] | None:
     """None if the columns have only positions, as in an array or a frame made from one."""
-    names = getattr(table, "column_names", getattr(table, "columns", None))
-    return list(names) if names is not None and any(isinstance(n, str) for n in names) else None
+    # By its class, since pandas takes any other attribute for a column.
+    attribute = "column_names" if hasattr(type(table), "column_names") else "columns"
+    names = list(getattr(table, attribute, ()))
+    return names if any(isinstance(name, str) for name in names) else None
 
 
 def numbered(columns: int) -> list[str]:
     return [f"x{index}" for index in range(columns)]
 
 
-def batch_for(model: Model, rows: Any, names: Sequence[str] | None) -> Batch:
-    """`names` are for columns that have none. Rows are their own history if the model has taps."""
-    only = (*model.fields, *source_fields(model))
-    if isinstance(rows, Mapping):
-        raise UserError("give a list of records, an array or a data frame, not one mapping")
-    if isinstance(rows, Sequence) and (not rows or isinstance(rows[0], Mapping)):
-        batch = _of_records(model, rows, only)
-    else:
-        batch = _of_table(model, rows, names, only)
-    return batch if set(model.fields) <= set(batch.fields) else Taps(model.schema).push(batch)
+class Inputs:
+    """`names` are for columns that have none. Without them those are x0, x1 and so on."""
 
+    def __init__(self, model: Model, names: Sequence[str] | None) -> None:
+        self._model, self._names = model, names
+        self._places = self._positions()
+        numbers = [f for f in model.fields if not roles.is_categorical(f, model.schema)]
+        columns = {name: self._places[name] for name in numbers if name in self._places}
+        is_plain = self._places and len(columns) == len(model.fields)
+        self._arrays = ArrayReader(columns) if is_plain else None
 
-def _of_records(model: Model, records: Sequence[Any], only: tuple[str, ...]) -> Batch:
-    for row in unknown_rows(model, records):
-        raise UserError(f"record {row}: {unknown_reason(model)}")
-    schema = structs.replace(model.schema, where=())
-    decoded = from_records(records, schema, labelled=schema.tap_labels and "if present", only=only)
-    for reject in decoded.rejects:
-        raise UserError(f"record {reject.message}: {reject.reason}")
-    return decoded.batch
+    def batches(self, X: Any) -> Iterable[Batch]:
+        """One at least."""
+        if self._arrays and self._arrays.suits(X):
+            return self._arrays.batches(X)
+        if isinstance(X, Mapping):
+            raise UserError("give a list of records, an array or a data frame, not one mapping")
+        if isinstance(X, Sequence) and (not X or isinstance(X[0], Mapping)):
+            return [self._of_records(X)]
+        return [self._of_table(X)]
 
+    def _positions(self) -> dict[str, int]:
+        if self._names is not None:
+            return {name: index for index, name in enumerate(self._names)}
+        known = self._model.known_fields
+        is_numbered = all(map(_NUMBERED.fullmatch, known))
+        return {name: int(name[1:]) for name in known} if is_numbered else {}
 
-def _of_table(model: Model, table: Any, names: Sequence[str] | None, only: Sequence[str]) -> Batch:
-    own = column_names(table)
-    if own is None and names is None:
-        if not all(map(_POSITION.fullmatch, model.known_fields)):
+    def _of_records(self, records: Sequence[Any]) -> Batch:
+        """As /predict reads them: each stands alone, and gives any tapped values by name."""
+        for row in unknown_rows(self._model, records):
+            raise UserError(f"record {row}: {unknown_reason(self._model)}")
+        schema = structs.replace(self._model.schema, where=())
+        decoded = from_records(records, schema, labelled=False, only=self._model.fields)
+        for reject in decoded.rejects:
+            raise UserError(f"record {reject.message}: {reject.reason}")
+        return decoded.batch
+
+    def _of_table(self, table: Any) -> Batch:
+        """As `predict FILE` reads it: the rows are their own history."""
+        model, own = self._model, column_names(table)
+        if own is None and not self._places:
             raise UserError(
                 f"the model reads fields by name ({some_names(model.fields)}): "
                 "give a data frame or a list of records"
             )
-        names = numbered(table.shape[1]) if hasattr(table, "columns") else None
-    batch = from_table(table, model.schema, None if own else names, only)
-    _require(source_fields(model), batch.fields)
-    if model.schema.tap_labels and own and model.schema.label in own:
-        classes, labels = index_labels(list(map(scalar, table[model.schema.label])))
-        return replace(batch, classes=classes, labels=labels)
-    return batch
-
-
-def _require(needed: Sequence[str], given: Collection[str]) -> None:
-    if absent := [name for name in needed if name not in given]:
-        raise UserError(f"the table lacks columns that the model reads: {some_names(absent)}")
+        needed = source_fields(model)
+        names = self._names or (numbered(table.shape[1]) if hasattr(table, "iloc") else None)
+        batch = from_table(table, model.schema, None if own else names, needed)
+        if absent := [name for name in needed if name not in batch.fields]:
+            raise UserError(f"X lacks columns that the model reads: {some_names(absent)}")
+        if model.schema.tap_labels and model.schema.label in (own or ()):
+            given = np.asarray(table[model.schema.label]).tolist()
+            classes, labels = index_labels(list(map(scalar, given)))
+            batch = replace(batch, classes=classes, labels=labels)
+        return Taps(model.schema).push(batch)

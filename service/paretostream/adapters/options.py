@@ -28,7 +28,10 @@ def options_of(kind: type[Options], parameters: Mapping[str, Any]) -> Options:
     try:
         return msgspec.convert(given, kind)
     except msgspec.ValidationError as error:
-        raise UserError(in_python_words(str(error))) from None
+        message = in_python_words(str(error))
+        if "random_state" in parameters:
+            message = message.replace("seed", "random_state")
+        raise UserError(message) from None
 
 
 def schema_of(parameters: Mapping[str, Any], label: str | None, fields: Container[str]) -> Schema:

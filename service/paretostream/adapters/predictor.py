@@ -1,6 +1,6 @@
 """A fixed model that answers as a fitted scikit-learn classifier does, without that library."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 import paretostream.adapters.pickling  # noqa: F401
-from paretostream.adapters.inputs import batch_for
-from paretostream.adapters.portable import NO_MODEL, Portable
-from paretostream.errors import UserError
+from paretostream.adapters.inputs import Inputs
+from paretostream.adapters.portable import Portable
 from paretostream.model import file
-from paretostream.model.model import Model
+from paretostream.model.model import Model, Prediction
 from paretostream.records.batch import Label, class_key
 from paretostream.records.flatten import scalar
 
@@ -36,11 +35,14 @@ class Predictor(Portable):
         self, model: Model, classes: NDArray[Any], names: Sequence[str] | None = None
     ) -> None:
         self.classes_ = classes
-        self._model, self._names = model, names
+        self._model, self._names, self._inputs = model, names, Inputs(model, names)
         # With its type, since Python takes True for 1 and a model does not.
         place = {_identity(scalar(label)): index for index, label in enumerate(classes.tolist())}
         self._places = np.array([place[_identity(label)] for label in model.classes])
         self._labels: NDArray[Any] = classes[self._places]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Predictor, (self._model, self.classes_, self._names)
 
     def __repr__(self) -> str:
         model = self._model
@@ -56,22 +58,23 @@ class Predictor(Portable):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's label."""
-        return self._labels.take(self._model.classify(batch_for(self._model, X, self._names)))
+        winners = list(map(self._model.classify, self._inputs.batches(X)))
+        return self._labels.take(winners[0] if len(winners) == 1 else np.concatenate(winners))
 
     def predict_proba(self, X: Any) -> Shares:
         """Rows by `classes_`: the scores, which treat the classes as equally likely."""
-        return self._by_class(self._model.predict(batch_for(self._model, X, self._names)).scores)
+        return self._shares(X, lambda answers: answers.scores)
 
     def predict_calibrated_proba(self, X: Any) -> Shares:
         """Rows by `classes_`: probabilities at the class frequencies that training saw."""
-        answers = self._model.predict(batch_for(self._model, X, self._names))
-        return self._by_class(answers.probabilities)
+        return self._shares(X, lambda answers: answers.probabilities)
 
-    def _by_class(self, shares: Shares) -> Shares:
-        """A class that the model does not bid for has no share."""
-        ordered = np.zeros((len(self.classes_), len(shares)))
-        ordered[self._places] = shares.T
-        return ordered.T
+    def _shares(self, X: Any, chosen: Callable[[Prediction], Shares]) -> Shares:
+        """A class that the model does not bid for has none."""
+        parts = [chosen(self._model.predict(batch)) for batch in self._inputs.batches(X)]
+        shares = np.zeros((sum(map(len, parts)), len(self.classes_)))
+        shares[:, self._places] = np.concatenate(parts)
+        return shares
 
     def _champion(self) -> Model:
         return self._model
@@ -92,9 +95,6 @@ class Undecided:
         return np.tile(self._shares, (len(X), 1))
 
     predict_calibrated_proba = predict_proba
-
-    def _champion(self) -> Model:
-        raise UserError(NO_MODEL)
 
 
 def _identity(label: object) -> tuple[object, bool]:

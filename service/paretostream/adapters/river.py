@@ -8,7 +8,7 @@ from typing import Any, Literal
 import paretostream.adapters.pickling  # noqa: F401
 from paretostream.adapters.extras import needs_extra
 from paretostream.adapters.options import Fields, in_python_words, options_of, schema_of
-from paretostream.adapters.portable import NO_MODEL, Portable
+from paretostream.adapters.portable import Portable
 from paretostream.adapters.record import RecordReader
 from paretostream.errors import UserError
 from paretostream.model.model import Model
@@ -105,10 +105,8 @@ class SBBClassifier(base.Classifier, Portable):
             shares[self._given[label]] = weight / mass
         return shares
 
-    def _champion(self) -> Model:
-        if model := self._learner.champion():
-            return model
-        raise UserError(NO_MODEL)
+    def _champion(self) -> Model | None:
+        return self._learner.measured_champion()
 
     def _start(self, settings: Settings, schema: Schema) -> None:
         self._learner, self._reader = RowLearner(settings, schema), RecordReader(schema)

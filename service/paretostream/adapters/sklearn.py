@@ -9,9 +9,10 @@ from paretostream.adapters.estimator import Classifier, merged_classes
 from paretostream.adapters.options import Fields, in_python_words, options_of
 from paretostream.adapters.predictor import Predictor, Undecided
 from paretostream.errors import UserError
+from paretostream.model.model import Model
 from paretostream.pagegp.settings import PageSettings, Sampling
 from paretostream.pagegp.training import train
-from paretostream.records.batch import Batch, Label
+from paretostream.records.batch import Batch, Label, class_key
 from paretostream.records.shuffle import shuffled
 from paretostream.sbb.learner import Learner, compile_kernels
 from paretostream.sbb.settings import Settings
@@ -62,6 +63,8 @@ class SBBClassifier(Classifier):
             parameters["stream_rows"] = len(rows)
         settings = options_of(Settings, parameters)
         self._require_two(classes)
+        if settings.positive not in (None, *map(class_key, rows.classes)):
+            raise UserError(f"positive={self.positive!r} is not among the labels")
         self._start(Learner(settings, schema))
         for batch in shuffled([rows], settings.seed) if self.shuffle else [rows]:
             self._learn(batch)
@@ -81,6 +84,10 @@ class SBBClassifier(Classifier):
         known = known if classes is None else merged_classes(known, np.asarray(classes))
         self._learn(rows)
         return self._serve(known)
+
+    def _champion(self) -> Model | None:
+        self._require_fit()
+        return self._learner.measured_champion()
 
     def _start(self, learner: Learner) -> None:
         compile_kernels(learner.settings)
@@ -124,5 +131,9 @@ class PageGPClassifier(Classifier):
         settings = options_of(PageSettings, self._seeded_parameters())
         self._require_two(classes)
         batches = shuffled([rows], settings.seed) if self.shuffle else [rows]
-        model = train(batches, schema, settings).model
-        return self._answer_with(Predictor(model, classes, self._names()))
+        self._model = train(batches, schema, settings).model
+        return self._answer_with(Predictor(self._model, classes, self._names()))
+
+    def _champion(self) -> Model:
+        self._require_fit()
+        return self._model

@@ -37,6 +37,8 @@ def from_table(
         categorical = roles.is_categorical(name, schema)
         if isinstance(column, np.ndarray):
             _fill(row, column, texts, categorical)
+        elif hasattr(column, "iloc"):
+            _fill_from_series(row, column, texts, categorical)
         else:
             from paretostream.records.columns import ColumnReader
 
@@ -47,7 +49,7 @@ def from_table(
 def _columns(table: Any) -> tuple[list[str], list[Any]]:
     # Not through Arrow for pandas: it refuses a column that holds both numbers and text.
     if hasattr(table, "iloc"):
-        return list(map(str, table.columns)), [_of_series(column) for _, column in table.items()]
+        return list(map(str, table.columns)), [column for _, column in table.items()]
     if hasattr(table, "__arrow_c_stream__"):
         import pyarrow as pa
 
@@ -61,9 +63,17 @@ def _columns(table: Any) -> tuple[list[str], list[Any]]:
     return [f"x{index}" for index in range(array.shape[1])], list(array.T)
 
 
-def _of_series(series: Any) -> NDArray[Any]:
-    native = isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf"
-    return np.asarray(series if native else series.astype(object))
+def _fill_from_series(row: Cells, series: Any, texts: Texts, categorical: bool) -> None:
+    if series.dtype.kind in "biuf" and not categorical:
+        _fill(row, series.to_numpy(np.float64, na_value=MISSING), texts, categorical)
+        return
+    try:
+        codes, values = series.factorize(use_na_sentinel=False)
+    except (TypeError, NotImplementedError):  # Lists and dictionaries.
+        codes, values = np.arange(len(series)), series
+    cells = np.empty(len(values))
+    _fill(cells, np.asarray(values.astype(object)), texts, categorical)
+    row[:] = cells[codes]
 
 
 def _fill(row: Cells, column: NDArray[Any], texts: Texts, categorical: bool) -> None:
