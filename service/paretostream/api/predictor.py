@@ -17,6 +17,11 @@ if TYPE_CHECKING:
     from paretostream.model.model import Model
 
 LACKING_AFTER_ROWS = 20
+WAITING_FOR = {
+    "starting": "the trainer is starting, which takes up to a minute the first time",
+    "following": "the trainer has not published one",
+    "idle": "one appears once rows of two classes have been learned",
+}
 
 
 class Predictor:
@@ -28,7 +33,8 @@ class Predictor:
     def champion(self) -> "Model":
         model = self._source.model
         if model is None:
-            cause = self._source.report.message or "one appears once two classes have been learned"
+            report = self._source.report
+            cause = report.message or WAITING_FOR.get(report.state, WAITING_FOR["idle"])
             raise HTTPException(
                 HTTPStatus.SERVICE_UNAVAILABLE, f"no model yet: {cause}", RETRY_SOON
             )
