@@ -19,7 +19,9 @@ from tests.support.models import HOSTILE, batch_of, exported, labels_of, written
 from tests.support.rows import rows_of
 
 SCALARS = st.one_of(
-    st.sampled_from([*models.VALUES, True, False, "x" * 300, "0" * 300, "1e999", "\u00a07\t"]),
+    st.sampled_from(
+        [*models.VALUES, True, False, "x" * 300, "0" * 300, "1e999", "e\u0301", "\u00a07\t"]
+    ),
     st.sampled_from([np.float32(0.1), np.int64(3), np.bool_(True), pd.NA, pd.NaT, "NaT"]),
     st.floats(),
     st.integers(),

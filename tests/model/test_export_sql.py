@@ -98,6 +98,12 @@ def test_numbers_in_a_categorical_field_match_by_value(engine):
     assert predictions(engine, model, table) == [1, 1, 2, 3, 0, 4, 0]
 
 
+def test_accents_match_whether_composed_or_not(engine):
+    model = written([["r0=0.5*1"], ["r0=x0==k0"]], categories=("Malm\u00f6",))
+    table = pa.table({"a": ["Malm\u00f6", "Malmo\u0308", "Malmo"]})
+    assert predictions(engine, model, table) == [1, 1, 0]
+
+
 def test_the_decision_moves_the_threshold_and_the_first_class_wins_a_tie(engine):
     model, table = written(IS_POSITIVE), pa.table({"a": [0, 1, 2, 3]})
     careful = replace(model, decision=Decision("budget", (0.0, -2.0), 1, 0.01))

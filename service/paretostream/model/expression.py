@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from paretostream.model.export import registers
 from paretostream.programs.instructions import OP_FORMULAS, REGISTERS, Code, Op, Source
-from paretostream.records.cells import bits_of
+from paretostream.records.cells import MISSING, bits_of, category_bits
 from paretostream.records.roles import is_categorical
 
 if TYPE_CHECKING:
@@ -33,6 +35,11 @@ class Read(NamedTuple):
     high: float = 0.0
     category: str | None = None
     """What IS and IS_NOT look for. None stands for a missing value."""
+
+    @property
+    def cell(self) -> float:
+        """What the field is compared with, as an instruction's `low` holds it."""
+        return self.low if self.source < Source.IS else category_cell(self.category)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +87,10 @@ def bidders(model: "Model") -> tuple[Bidder, ...]:
     fixed = {b: b.bid + model.offsets[b.label] for b in ordered if isinstance(b.bid, float)}
     floor = max(fixed, key=fixed.__getitem__, default=None)
     return tuple(bidder for bidder in ordered if bidder not in fixed or bidder is floor)
+
+
+def category_cell(text: str | None) -> float:
+    return MISSING if text is None else float(np.int64(category_bits(text)).view(np.float64))
 
 
 def parts(node: Expression) -> tuple[Expression, ...]:

@@ -135,6 +135,10 @@ def _check(content: _File) -> None:
     rules = {
         "a class is listed twice": len(set(map(class_key, content.classes))) == classes,
         "a field is listed twice": len(set(content.fields)) == len(content.fields),
+        "a category is listed twice": all(
+            len(set(texts)) == len(texts)
+            for texts in (content.categories, *content.codebook.values())
+        ),
         "a symbiont bids for an unlisted class": all(s.label < classes for s in content.symbionts),
         "the offsets do not match the classes": len(decision.offsets) in (0, classes),
         "the positive class is not listed": 0 <= (decision.positive or 0) < classes,

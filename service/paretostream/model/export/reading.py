@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Collection, Iterator, Mapping, Sized
 from typing import Any
+from unicodedata import normalize
 
 NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 MISSING = re.compile(r"|\?|[+-]?(?:nan|inf|infinity)")
@@ -29,7 +30,7 @@ def typed(value: Any, categorical: bool) -> "float | str | None":
     text = "" if value is None else str(value).strip()
     text = {"true": "1", "false": "0"}.get(text.lower(), text)
     if not NUMBER.fullmatch(text):
-        return None if MISSING.fullmatch(text.lower()) else text[:256]
+        return None if MISSING.fullmatch(text.lower()) else normalize("NFC", text[:256])[:256]
     number = float(text)
     if not math.isfinite(number):
         return None

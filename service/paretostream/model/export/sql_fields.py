@@ -1,6 +1,7 @@
 """The typing rule in SQL: a table's columns as the numbers and categories that a model reads."""
 
 from collections.abc import Iterator, Sequence
+from unicodedata import normalize
 
 from paretostream.model.export.sql_text import Aliases, double, identifier, number, text
 from paretostream.model.expression import Read
@@ -107,6 +108,8 @@ class Field:
             return self._missing
         if (value := self._number_of(category)) is not None:
             return f"{self._number} = {number(value)}"
+        if (decomposed := normalize("NFD", category)) != category:
+            return f"{self._text} IN ({text(category)}, {text(decomposed)})"
         return f"{self._text} = {text(category)}"
 
     def _number_of(self, category: str) -> float | None:
