@@ -75,3 +75,9 @@ def test_integer_labels_stay_integers_and_nan_is_missing(triton, source, binary)
 def test_triton_client_is_told_the_cause_of_a_refusal(triton, columns, cause):
     with pytest.raises(InferenceServerException, match=cause):
         triton.infer(NAME, [tensor(name, values) for name, values in columns.items()])
+
+
+def test_small_request_cannot_ask_for_more_scores_than_fit_in_memory(triton, source):
+    source.model = fraud_model(tuple(range(256)))
+    with pytest.raises(InferenceServerException, match="send fewer records"):
+        triton.infer(NAME, [tensor("amount", np.ones(10_000, np.int8))])

@@ -2,20 +2,11 @@ import subprocess
 import time
 
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
 from paretostream.model.file import loads
 from paretostream.trainer.report import HistoryRow, Report
-from tests.support.api import HOSTILE, Source, busy_report, serving
+from tests.support.api import HOSTILE, Source, busy_report, samples, serving
 from tests.support.tools import require_tool
-
-
-def samples(client):
-    return {
-        (sample.name.removeprefix("paretostream_"), *sample.labels.values()): sample.value
-        for family in text_string_to_metric_families(client.get("/metrics").text)
-        for sample in family.samples
-    }
 
 
 def test_status_holds_the_public_names_and_all_settings(client, source):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import httpx
 import uvicorn
+from prometheus_client.parser import text_string_to_metric_families
 
 from paretostream.api.access import Access
 from paretostream.api.app import create_app
@@ -70,6 +71,15 @@ def busy_report(classes=("ok", "fraud")):
         prequential_avg_dr=0.8,
         join=JoinCounts(events_waiting=11, labels_unmatched=5),
     )
+
+
+def samples(client):
+    """The metrics, by their short name and then their labels' values."""
+    return {
+        (sample.name.removeprefix("paretostream_"), *sample.labels.values()): sample.value
+        for family in text_string_to_metric_families(client.get("/metrics").text)
+        for sample in family.samples
+    }
 
 
 @dataclass

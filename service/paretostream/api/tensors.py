@@ -9,12 +9,12 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from paretostream.errors import UserError
-from paretostream.records.batch import class_key
+from paretostream.records.batch import Batch, class_key
 from paretostream.records.limits import MAX_FIELDS, MAX_MESSAGE_RECORDS
 from paretostream.records.messages import Parsed, load
 
 if TYPE_CHECKING:
-    from paretostream.model.model import Model, Prediction
+    from paretostream.model.model import Model
 
 Size = Annotated[int, Meta(ge=0, le=MAX_MESSAGE_RECORDS)]
 Element = bool | int | float | str | None
@@ -90,8 +90,10 @@ def output_types(model: "Model", rows: int) -> dict[str, dict[str, Any]]:
     }
 
 
-def outputs(model: "Model", prediction: "Prediction", request: InferenceRequest) -> list[Any]:
-    types = output_types(model, len(prediction.labels))
+def outputs(model: "Model", batch: Batch, request: InferenceRequest) -> list[Any]:
+    if len(batch) * len(model.classes) > MAX_VALUES:
+        raise UserError(f"the scores would be more than {MAX_VALUES:,} values: send fewer records")
+    prediction, types = model.predict(batch), output_types(model, len(batch))
     names = dict.fromkeys(o.name for o in request.outputs) if request.outputs else types
     if not names.keys() <= types.keys():
         raise UserError(f"unknown output: there are {', '.join(types)}")

@@ -41,11 +41,11 @@ export function showOverview(status) {
   show("settings", table([], settings, { kind: "prose" }));
 }
 
-function whyNoModel({ state, rows_learned, class_rows, join }) {
+function whyNoModel({ state, rows_learned, class_rows, join, settings }) {
   if (state === "starting") return "The first start compiles the kernels, which can take a minute.";
   if (state === "following") return "The trainer has not published a champion.";
   if (!rows_learned && join?.events_waiting) return "The events so far are waiting for labels.";
-  if (!rows_learned) return "No labelled rows have arrived.";
+  if (!rows_learned) return `No labelled rows have arrived on ${settings.topic ?? "POST /learn"}.`;
   if (Object.keys(class_rows).length < 2) return "All rows so far have one class; it takes two.";
   return `Warming up, with ${count(rows_learned)} rows so far.`;
 }
@@ -57,14 +57,14 @@ const trainingTotals = (status) => [
   tile("Rows learned", count(status.rows_learned)),
   tile("Generation", count(status.generation)),
   tile("Archived points", count(status.archive_size)),
-  tile("Champion instructions", count(status.champion_size)),
-  tile("Lag, in messages", count(status.lag)),
+  tile("Champion size", count(status.champion_size)),
+  tile("Lag, in messages", count(status.log_state === "ok" ? status.lag : null)),
   tile("Rows rejected", count(status.rows_rejected), status.rows_rejected ? "bad" : ""),
 ];
 
 const servingTotals = (status) => [
   tile("Records classified", count(status.rows_predicted)),
-  tile("Champion instructions", count(status.champion_size)),
+  tile("Champion size", count(status.champion_size)),
   status.state === "following" && tile("Models ignored", count(status.models_rejected)),
 ];
 

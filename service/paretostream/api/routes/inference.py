@@ -56,7 +56,7 @@ def router(predictor: Predictor, bodies: Bodies, release: str) -> APIRouter:
         def answer(body: bytes) -> Response:
             model = champion(name, request.path_params.get("version"))
             asked, parsed = read_request(body, json_length)
-            tensors = outputs(model, model.predict(predictor.read(model, parsed)), asked)
+            tensors = outputs(model, predictor.read(model, parsed), asked)
             head = {"model_name": NAME, "model_version": model.version}
             echo = {} if asked.id is None else {"id": asked.id}
             return json_response(head | echo | {"outputs": tensors})
