@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from itertools import islice
 
 import numpy as np
 from river import forest, imblearn
@@ -23,7 +24,7 @@ def tuned_arf(classes, seed):
     return imblearn.RandomSampler(trees, desired_dist=even, sampling_rate=0.25, seed=seed)
 
 
-def one_hot_rows(batch):
+def one_hot_rows(batch, without=()):
     """Each row as a dictionary of numbers, with a 0 or 1 for each category of the batch."""
     blank = {
         f"{name}={batch.texts[category]}": 0.0
@@ -35,21 +36,25 @@ def one_hot_rows(batch):
         for name, cell, category in zip(batch.fields, cells.tolist(), bits.tolist(), strict=True):
             if category > MISSING_BITS:
                 row[f"{name}={batch.texts[category]}"] = 1.0
-            elif category != MISSING_BITS:
+            elif category != MISSING_BITS and name not in without:
                 row[name] = cell
         yield row
 
 
-def run_river(model, train, test):
-    """The model's answers on the test rows, as label indices, and its CPU seconds of learning."""
-    seconds = 0.0
-    for first in range(0, len(train), 10_000):
-        part = train.take(slice(first, first + 10_000))
-        rows = list(zip(one_hot_rows(part), part.labels.tolist(), strict=True))
+def teach_river(model, train, without=()):
+    """Returns the CPU seconds of learning."""
+    seconds, examples = 0.0, zip(one_hot_rows(train, without), train.labels.tolist(), strict=True)
+    while rows := list(islice(examples, 2_000)):
         start = time.process_time()
         for row, label in rows:
             model.learn_one(row, label)
         seconds += time.process_time() - start
+    return seconds
+
+
+def run_river(model, train, test):
+    """The model's answers on the test rows, as label indices, and its CPU seconds of learning."""
+    seconds = teach_river(model, train)
     return np.array([model.predict_one(row) for row in one_hot_rows(test)]), seconds
 
 

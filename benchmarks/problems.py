@@ -77,6 +77,7 @@ PROBLEMS = {
     "26 clusters": (15_000, clusters, 26, 16, 10, 3, 1.0, 3),
     "linear": (1_500, linear, 30, 2.0, 0.1),
     "weak": (8_000, linear, 10, 0.7, 0.05),
+    "plane": (3_000, linear, 6, 100.0, 0.1),
     "rules": (4_000, rules, 4),
     "categories": (2_500, categories, 4, 50, 4, 1.2, 8),
 }

@@ -1,5 +1,7 @@
 """What to do when one class's errors jump."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,8 +17,9 @@ BURST_AGE = 100
 MAX_WITNESSES = 2048
 SEVERE = 4
 """Errors that have grown this many times over show a new concept, not a passing spell."""
-SEVERE_SIGMAS = 3.5
-LASTING_SIGMAS = 8
+SEVERE_NATS = 6
+LASTING_NATS = 16
+"""The evidence needed, beyond what the best of the stream's many moments shows by chance."""
 RECHECK = 100
 """How much the evidence has to grow before an unconfirmed alarm is raised again."""
 
@@ -43,10 +46,21 @@ def _is_contradicted(state: DefaultState, slots: NDArray[np.intp], label: int, s
     if not len(old) or not len(new):
         return False
     wrong = window_bids(state, np.concatenate([old, new])).argmax(axis=1) != label
-    before, after = wrong[: len(old)].mean(), wrong[len(old) :].mean()
-    sigma = np.sqrt(wrong.var() * (1 / len(old) + 1 / len(new)))
-    sigmas = SEVERE_SIGMAS if after > SEVERE * before else LASTING_SIGMAS
-    return bool(after - before > sigmas * sigma)
+    before, after = wrong[: len(old)], wrong[len(old) :]
+    nats = (
+        _entropy(wrong)
+        - _entropy(before)
+        - _entropy(after)
+        - math.log(state.classes["pool"][label] + 1)
+    )
+    is_severe = after.mean() > SEVERE * before.mean()
+    return bool(
+        after.mean() > before.mean() and nats > (SEVERE_NATS if is_severe else LASTING_NATS)
+    )
+
+
+def _entropy(flags: NDArray[np.bool_]) -> float:
+    return sum(n * math.log(len(flags) / n) for n in np.bincount(flags).tolist() if n)
 
 
 def _start_again(state: DefaultState, slots: NDArray[np.intp], since: int) -> NDArray[np.intp]:

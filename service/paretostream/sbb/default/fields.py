@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paretostream.records.cells import MISSING_BITS, Cells, bits_of
-from paretostream.sbb.default.terms import UNUSABLE, WIDTH, Spreads
+from paretostream.sbb.default.prices import UNUSABLE, WIDTH, Spreads
 from paretostream.sbb.pareto import Flags
 from paretostream.sbb.window import Window
 

@@ -6,7 +6,8 @@ from paretostream.programs.interpreter import Floats
 from paretostream.programs.jit import helper, inlined
 from paretostream.programs.lanes import LANES, load, repeat, store, total
 from paretostream.records.cells import Cells
-from paretostream.sbb.default.terms import BIAS, Lesson, copy_term, easing, multiply_out, price
+from paretostream.sbb.default.prices import easing, price
+from paretostream.sbb.default.terms import BIAS, Lesson, copy_term, multiply_out
 
 DAMPING = 1e-4
 """Added to the Hessian's diagonal in proportion, since its entries are only float32 sums."""

@@ -9,8 +9,9 @@ from paretostream.programs.interpreter import run
 from paretostream.programs.jit import helper, inlined
 from paretostream.programs.lanes import LANES, Vector, absolute, load, pack, repeat, store, where
 from paretostream.sbb.default.fit import dot
+from paretostream.sbb.default.prices import UNUSABLE, WIDTH, price, weight_charge
 from paretostream.sbb.default.state import HOSTS, DefaultState, Population
-from paretostream.sbb.default.terms import BEND, UNUSABLE, WIDTH, easing, price, read_terms
+from paretostream.sbb.default.terms import read_terms
 from paretostream.sbb.parts import champion_bids, evaluate, implements, select_hosts
 from paretostream.sbb.stream import Records
 
@@ -42,11 +43,11 @@ def measure_symbiont(state: DefaultState, label: int, slot: int) -> None:
         state.population.code[label][slot][: symbiont["length"]],
         state.scratch.lesson.terms,
     )
-    symbiont["size"] = symbiont["squares"] = 0
+    symbiont["size"] = symbiont["weight"] = 0
     for term in range(1, read_terms(code, state.spreads, terms)):
         size, stiffness = price(terms.factors[term][: terms.sizes[term]], state.spreads)
         symbiont["size"] += size
-        symbiont["squares"] += 2 * BEND**2 * (easing(stiffness, terms.weights[term]) - 1)
+        symbiont["weight"] += weight_charge(stiffness, terms.weights[term])
     for instruction in code:
         if (
             instruction["source"] > Source.ONE.value
@@ -77,7 +78,7 @@ def update_losses(state: DefaultState, host: int, start: int, stop: int) -> None
     for lane in range(start, stop, LANES):
         labels = load(state.points.labels, lane)
         mass, own, top = _auction(population, state.classes, host, labels, lane)
-        store(population.losses[host], lane, 0.0 - log_abs(own / mass + (TOLERANCE + 1e-12)))
+        store(population.losses[host], lane, 0.0 - log_abs(own / mass + TOLERANCE))
         population.hits[host, lane // LANES] = pack(own >= top)
 
 
@@ -89,7 +90,7 @@ def differentiate(state: DefaultState, host: int, label: int) -> None:
     for lane in range(0, state.tally[0]["points"], LANES):
         labels = load(state.points.labels, lane)
         mass, own, _ = _auction(population, state.classes, host, labels, lane)
-        share, right = load(odds, lane) / mass, own / mass + TOLERANCE * 0.1 + 1e-12
+        share, right = load(odds, lane) / mass, own / mass + TOLERANCE / 10
         weight = load(state.scratch.weights, lane) * right / (right + TOLERANCE)
         error = where(labels == label, 1.0, 0.0) - share
         error = where(absolute(error) > 1e-6, error, 0.0)
@@ -108,7 +109,7 @@ def _evaluate(state: DefaultState) -> None:
         for label, standing in enumerate(state.classes):
             symbiont = population.symbionts[label, population.members[host, label]]
             fitness += standing["penalty"] * symbiont["size"]
-            fitness += standing["ridge"] * symbiont["squares"] / 2
+            fitness += standing["ridge"] * symbiont["weight"]
         population.fitness[host] = fitness
 
 

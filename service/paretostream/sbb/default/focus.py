@@ -8,9 +8,7 @@ from paretostream.programs.jit import helper
 from paretostream.programs.lanes import LANES, absolute, load, repeat, total, where
 from paretostream.programs.random import Generator, uniform
 from paretostream.records.cells import Cells
-from paretostream.sbb.default.terms import Lesson
-
-FOCUS_ROWS = 2048
+from paretostream.sbb.default.terms import FOCUS_ROWS, Lesson
 
 
 @helper

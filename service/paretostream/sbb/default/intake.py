@@ -162,11 +162,11 @@ def forget(state: DefaultState, slot: int) -> None:
 @helper
 def _drop_stale(state: DefaultState, label: int) -> None:
     window, standing = state.window, state.classes[label]
-    dropped = 0
+    dropped, most = 0, 1 if state.stream.clock[0]["winner"] == label else STALE_PER_ROW
     for place in range(window.counts[label] - 1, -1, -1):
         slot = window.members[label, place]
         is_stale = window.slots[slot]["arrival"] < state.plan[0]["changed_at"]
-        if is_stale and dropped < STALE_PER_ROW and window.counts[label] > MIN_CLASS_ROWS:
+        if is_stale and dropped < most and window.counts[label] > MIN_CLASS_ROWS:
             forget(state, slot)
             dropped += 1
     standing["stale"] = max(0, standing["stale"] - max(dropped, 1))

@@ -7,9 +7,9 @@ overlap must not be taken for it, so a floor counts only if it is the same where
 import numpy as np
 from numpy.typing import NDArray
 
-from paretostream.sbb.default.regions import find_regions
+from paretostream.sbb.default.prices import UNUSABLE, WIDTH
+from paretostream.sbb.default.regions import find_regions, find_tails
 from paretostream.sbb.default.state import DISTRUSTED, HELD_OUT, OUTSIDE, DefaultState
-from paretostream.sbb.default.terms import UNUSABLE, WIDTH
 
 MIN_ROWS = 256
 SUSPECT_ERROR = 0.25
@@ -18,10 +18,12 @@ MAX_NOISE = 0.45
 MIN_WITNESSES = 20
 EXPLAINED = 0.6
 """The share of dissent that the floor must explain, in the largest class and in the rest."""
-TRUST_NATS = 4
+TRUST_NATS = 3.5
 AUDITS = 16
 """Audits of a noisy stream while it grows by a factor of e."""
 MAX_INTERVAL = 1 << 16
+RELEARN = 30
+"""Generations for a class whose trusted rows have all changed."""
 
 Table = NDArray[np.float64]
 
@@ -34,7 +36,8 @@ def audit(state: DefaultState, slots: NDArray[np.intp], now: int) -> bool:
     if len(slots) < MIN_ROWS or not usable.any() or not (plan["noise"] or missed.any()):
         return False
     labels = state.window.slots["label"][slots]
-    regions = find_regions(state.window.rows[slots][:, usable], labels, len(classes))
+    rows = state.window.rows[slots][:, usable]
+    regions = find_regions(rows, labels, len(classes))
     counts = np.zeros((regions.max() + 1, len(classes)))
     np.add.at(counts, (regions, labels), 1)
     stands_for = np.maximum(classes["pool"] / np.maximum(counts.sum(axis=0), 1), 1)
@@ -44,7 +47,14 @@ def audit(state: DefaultState, slots: NDArray[np.intp], now: int) -> bool:
     age = now - plan["changed_at"]
     plan["noise"] = floor
     plan["next_audit"] = now + (min(age // AUDITS, MAX_INTERVAL) if floor else age // 2)
-    doubted = ~_credible(counts, stands_for, floor)[regions, labels] & (places[slots] != HELD_OUT)
+    doubted = np.zeros(len(slots), np.bool_)
+    if floor:
+        leads = (counts * stands_for).argmax(axis=1)[regions] == labels
+        doubted = ~(leads | _credible(counts, stands_for, floor)[regions, labels])
+        for tail in find_tails(rows, state.spreads[usable]):
+            held = np.bincount(labels[tail], minlength=len(classes))[np.newaxis]
+            doubted[tail] &= ~_credible(held, stands_for, floor)[0, labels[tail]]
+        doubted &= places[slots] != HELD_OUT
     moved = doubted != (places[slots] == DISTRUSTED)
     places[slots[moved]] = np.where(doubted[moved], DISTRUSTED, OUTSIDE)
     # A class is as good as new if much of what it was taught has changed.
@@ -53,9 +63,6 @@ def audit(state: DefaultState, slots: NDArray[np.intp], now: int) -> bool:
     classes["promise"] += np.minimum(change, 1)
     plan["credit"] += RELEARN * np.minimum(change, 1).sum()
     return bool(moved.any())
-
-
-RELEARN = 30
 
 
 def noise_floor(rows: Table) -> float:
@@ -81,10 +88,7 @@ def noise_floor(rows: Table) -> float:
 
 def _credible(counts: Table, stands_for: Table, floor: float) -> NDArray[np.bool_]:
     """Where a label is well above the floor, by a Poisson likelihood ratio."""
-    if not floor:
-        return np.ones(counts.shape, np.bool_)
     expected = floor * (counts * stands_for).sum(axis=1, keepdims=True) / stands_for
     nats = (counts * np.log(np.maximum(counts, 1) / expected) - counts + expected).round(4)
     credible: NDArray[np.bool_] = (counts > 2 * expected) & (nats > TRUST_NATS)
-    credible[np.arange(len(counts)), (counts * stands_for).argmax(axis=1)] = True
     return credible

@@ -1,15 +1,21 @@
 """Splitting rows into regions within which nothing tells the labels apart."""
 
+import math
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
 from paretostream.records.cells import Cells, bits_of
+from paretostream.sbb.default.prices import START, WIDTH, Spreads
 
 BINS = 128
 """Of a field's numbers, and as many again of its categories."""
 MAX_REGIONS = 128
-SPLIT_NATS = 7
-"""What a split must gain, beyond the half nat for each class that chance gives any split."""
+TAIL_SIZES = 4, 8, 16, 32
+SPLIT_NATS = 6
+SIZE_NATS = 0.5
+"""What a split must gain, and more in a large region, where a false one does more harm."""
 
 Counts = NDArray[np.int64]
 
@@ -30,13 +36,22 @@ def find_regions(rows: Cells, labels: NDArray[np.int32], classes: int) -> NDArra
     while waiting and found < MAX_REGIONS:
         members, counts = waiting.pop(0)
         gain, field, edge = _best_split(counts, nats)
-        if gain > SPLIT_NATS + classes / 2:
+        if gain > SPLIT_NATS + SIZE_NATS * math.log(len(members)):
             held = bins[members, field]
             inside = held <= edge if edge < BINS else held == edge
             small, large = sorted((members[inside], members[~inside]), key=len)
             regions[small], found, taken = found, found + 1, count(small)
             waiting += [(small, taken), (large, counts - taken)]
     return regions
+
+
+def find_tails(rows: Cells, spreads: Spreads) -> Iterator[NDArray[np.intp]]:
+    """Small groups of each field's most extreme rows, which a tree's first splits would scatter."""
+    for column, start, width in zip(rows.T, spreads[:, START], spreads[:, WIDTH], strict=True):
+        for excess in column - (start + width), start - column:
+            outside = np.flatnonzero(excess > 0)
+            ordered = outside[np.argsort(-excess[outside], kind="stable")]
+            yield from (ordered[:size] for size in TAIL_SIZES if size // 2 < len(ordered))
 
 
 def _binned(column: Cells) -> NDArray[np.intp]:

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from paretostream.sbb.default.drift import answer_alarm
 from paretostream.sbb.default.fields import survey_fields
 from paretostream.sbb.default.noise import audit
+from paretostream.sbb.default.prices import UNUSABLE, WIDTH
 from paretostream.sbb.default.state import UNMEASURED, DefaultState
-from paretostream.sbb.default.terms import UNUSABLE, WIDTH
 from paretostream.sbb.window import EMPTY, occupied
 
 MIN_INTERVAL, MAX_INTERVAL = 16, 1 << 16

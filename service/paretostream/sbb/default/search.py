@@ -4,22 +4,19 @@ import numpy as np
 
 from paretostream.programs.instructions import Source
 from paretostream.programs.jit import helper
-from paretostream.programs.lanes import LANES, absolute, load, repeat, store, total
+from paretostream.programs.lanes import LANES, absolute, load, repeat, store, total, where
 from paretostream.programs.random import Generator, below, chance, uniform
 from paretostream.sbb.default.fit import enter_term, update_residual
 from paretostream.sbb.default.operands import draw_operand, nudge_operand, tidy_operand
+from paretostream.sbb.default.prices import PRODUCT_RIDGE, TERM_SIZE, UNUSABLE, WIDTH, price
 from paretostream.sbb.default.terms import (
     ANCHORS,
     BIAS,
-    PRODUCT_RIDGE,
-    TERM_COST,
+    MAX_FACTORS,
     TRIAL,
-    UNUSABLE,
-    WIDTH,
     Lesson,
     copy_term,
     multiply_out,
-    price,
     read_factor,
 )
 
@@ -27,7 +24,6 @@ STEMS = 4
 DRAWS = 32
 NUDGES = 16
 REVISE_CHANCE = 0.25
-FACTORS = 3
 
 MIN_SUPPORT = 3
 """Rows that must share a category before a program names it. An id never has that many."""
@@ -74,7 +70,7 @@ def _choose_stem(lesson: Lesson, parent: int, rng: Generator) -> bool:
     terms = lesson.terms
     copy_term(terms, parent, TRIAL)
     size = terms.sizes[parent]
-    if size < FACTORS and (size == 0 or not chance(rng, REVISE_CHANCE)):
+    if size < MAX_FACTORS and (size == 0 or not chance(rng, REVISE_CHANCE)):
         terms.sizes[TRIAL] += 1
         return False
     place = below(rng, size)
@@ -109,7 +105,7 @@ def _grow(lesson: Lesson, parent: int, revising: bool, rng: Generator) -> float:
         else:
             break
         size, stiffness = price(trial[:1], lesson.spreads)
-        size += stem_size - TERM_COST - paid
+        size += stem_size - TERM_SIZE - paid
         gain = _gain(lesson, trial[0], reference, stem_stiffness * stiffness * PRODUCT_RIDGE)
         gain -= lesson.header[0]["penalty"] * size
         if gain > best:
@@ -169,14 +165,10 @@ def _gain(lesson: Lesson, factor: np.void, reference: float, stiffness: float) -
         slope = slope + value * load(work, RESIDUAL * width + lane)
         curvature = curvature + value * value * load(work, CURVATURE * width + lane)
         overlap = overlap + value * load(work, OVERLAP * width + lane)
-        support = support + value
+        support = support + where(load(lesson.focus.curvature, lane) > 0.0, value, 0.0)
     if factor["source"] >= Source.IS.value:
-        hits = (
-            total(support)
-            if factor["source"] == Source.IS
-            else -(-rows // LANES) * LANES - total(support)
-        )
-        if hits < MIN_SUPPORT:
+        is_named = factor["source"] == Source.IS
+        if (total(support) if is_named else rows - total(support)) < MIN_SUPPORT:
             return -np.inf
     own = max(total(curvature) - np.float64(total(overlap)) ** 2 / reference, 0.0)
     return np.float64(total(slope)) ** 2 / (2 * (own + lesson.header[0]["ridge"] * stiffness))

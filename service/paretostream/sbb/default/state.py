@@ -9,7 +9,8 @@ from paretostream.programs.instructions import INSTRUCTION, Code
 from paretostream.programs.interpreter import Floats, aligned_zeros, padded
 from paretostream.programs.lanes import LANES
 from paretostream.records.cells import Cells
-from paretostream.sbb.default.terms import MAX_LENGTH, Lesson, Spreads, new_lesson
+from paretostream.sbb.default.prices import Spreads
+from paretostream.sbb.default.terms import MAX_LENGTH, Lesson, new_lesson
 from paretostream.sbb.pareto import WIDTH, BitSets, Flags
 from paretostream.sbb.stream import Records, Stream
 from paretostream.sbb.window import EMPTY, Window
@@ -78,7 +79,7 @@ TALLY = np.dtype(
         ("crowned", "i8"),  # the generation in which the champion last changed
     ]
 )
-SYMBIONT = np.dtype([("length", "i4"), ("size", "f8"), ("squares", "f8")])
+SYMBIONT = np.dtype([("length", "i4"), ("size", "f8"), ("weight", "f8")])
 TRACKING = np.dtype([("label", "i8"), ("switches", "f8"), ("expected", "f8")])
 
 

@@ -13,12 +13,13 @@ from paretostream.programs.interpreter import Floats, aligned_zeros, read_source
 from paretostream.programs.jit import helper, inlined
 from paretostream.programs.lanes import LANES, load, store
 from paretostream.records.cells import Cells
+from paretostream.sbb.default.prices import UNUSABLE, WIDTH, Spreads
 from paretostream.sbb.stream import Records
 
 MAX_TERMS = 96
-MAX_FACTORS = 4
+MAX_FACTORS = 3
 MAX_LENGTH = MAX_TERMS * (MAX_FACTORS + 1)
-MAX_FOCUS = 4096
+FOCUS_ROWS = 2048
 ANCHORS = 64
 BIAS = 0
 """The first term has no factors."""
@@ -27,18 +28,6 @@ TRIAL = MAX_TERMS
 PRODUCT_REGISTER = 1
 
 LESSON = np.dtype([("rows", "i8"), ("terms", "i8"), ("ridge", "f8"), ("penalty", "f8")])
-
-
-SMOOTH_RIDGE = 3
-SMOOTH_COST = 0.85
-BEND = 2
-TERM_COST = 0.05
-PRODUCT_RIDGE = 1.75
-
-Spreads = NDArray[np.float64]
-"""For each field: where its usual range starts, its width or UNUSABLE, and the stream's blur."""
-START, WIDTH, BLUR = 0, 1, 2
-UNUSABLE = -1.0
 
 
 class Terms(NamedTuple):
@@ -82,7 +71,7 @@ class Lesson(NamedTuple):
 
 def new_lesson(points: int, spreads: Spreads) -> Lesson:
     fields = len(spreads)
-    width, slots = min(points, MAX_FOCUS + LANES), MAX_TERMS + 1
+    width, slots = min(points, FOCUS_ROWS + LANES), MAX_TERMS + 1
     gradient, curvature, residual = aligned_zeros((3, width), np.float32)
     return Lesson(
         np.zeros(1, LESSON),
@@ -101,36 +90,6 @@ def new_lesson(points: int, spreads: Spreads) -> Lesson:
         np.zeros(ANCHORS, np.int64),
         spreads,
     )
-
-
-@helper
-def price(factors: Code, spreads: Spreads) -> tuple[float, float]:
-    """What a term is charged for its size, and for the square of its weight.
-
-    A wide ramp has few ways to fit noise and moves bids little, so both charges fall with width.
-    """
-    size, stiffness = TERM_COST, 1.0
-    for factor in factors:
-        softness = _softness(factor, spreads) if factor["source"] == Source.RAMP else 0.0
-        size += 1 - SMOOTH_COST * softness
-        stiffness *= PRODUCT_RIDGE / (1 + SMOOTH_RIDGE * softness * softness)
-    return size, stiffness / PRODUCT_RIDGE
-
-
-@inlined
-def _softness(ramp: np.void, spreads: Spreads) -> float:
-    """1 for a ramp that spans its field's usual range, less for one that is steeper or flatter."""
-    low, high = min(ramp["low"], ramp["high"]), max(ramp["low"], ramp["high"])
-    start, width = spreads[ramp["index"], START], spreads[ramp["index"], WIDTH]
-    shared = max(min(high, start + width) - max(low, start), 0.0)
-    spanned = shared / max(width, 1e-300) * min(2 * shared / (high - low), 1.0)
-    return float(spanned * spreads[ramp["index"], BLUR])
-
-
-@inlined
-def easing(stiffness: float, weight: float) -> float:
-    """The charge for a weight turns from square to linear, or strong terms would come in copies."""
-    return float(np.sqrt(1 + stiffness * (weight / BEND) ** 2))
 
 
 @helper
