@@ -1,8 +1,8 @@
 """Time each door beside its peer, and write the table into docs/speed.md."""
 
 import argparse
+import subprocess
 import sys
-import traceback
 from pathlib import Path
 
 from benchmarks.speed.doors import find_doors, measure_apart
@@ -25,8 +25,8 @@ def main() -> None:
     for door in chosen:
         try:
             rows = measure_apart(door)
-        except Exception:
-            traceback.print_exc()
+        except subprocess.SubprocessError as error:
+            print(error, file=sys.stderr)
             failed.append(door)
         else:
             PAGE.write_text(with_rows(PAGE.read_text("utf-8"), door, rows), "utf-8")

@@ -132,6 +132,7 @@ def test_evaluate_agrees_with_predict_and_reports_alerts(model, claims, tmp_path
         (("--label", "amount", "--learner", "page-gp"), "label"),
         (("--where", "class=-1"), "needs two classes"),
         (("--where", "town=z"), "no rows"),
+        (("--positive", "fraud"), "--positive 'fraud' is none of the classes"),
         (("--where", "town"), "FIELD=VALUE"),
         (("--window", "lots"), "--window"),
         (("--block-size", "9"), "needs --learner page-gp"),
@@ -151,7 +152,7 @@ def test_training_warns_of_a_leak_and_of_labels_that_look_alike(claims, tmp_path
     assert ["'refund' is a likely leak" in line for line in caplog.messages] == [True]
     claims.assign(**{"class": ["ok", "OK", "bad"] * 500}).to_csv(tmp_path / "a.csv", index=False)
     done = CliRunner().invoke(app, ["train", f"{tmp_path}/a.csv", "--model", f"{tmp_path}/m"])
-    assert "the labels 'ok', 'OK' look alike" in done.stderr
+    assert "the labels 'OK', 'ok' look alike" in done.stderr
 
 
 def test_model_may_not_overwrite_its_training_data(claims, tmp_path):

@@ -26,6 +26,7 @@ from paretostream.log.address import LogAddress
 from paretostream.log.options import parse_options, shown
 from paretostream.records.display import percent, printable, table
 from paretostream.records.header import listed
+from paretostream.records.labels import lookalikes
 from paretostream.records.limits import MAX_CLASSES
 from paretostream.records.schema import Schema
 
@@ -136,6 +137,7 @@ def _labels(found: "Survey", field: str) -> str:
 
 def _cautions(found: "Survey", rejected: Counter[str]) -> str:
     lines = [f"Likely leak {name!r}: {reason}." for name, reason in found.leak_reasons.items()]
+    lines += [f"The labels {listed(group)} look alike." for group in lookalikes(found.labels)[:5]]
     lines += [f"Rejected {count:,}: {reason}." for reason, count in rejected.most_common(5)]
     return "\n".join(map(printable, lines))
 

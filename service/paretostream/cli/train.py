@@ -4,7 +4,7 @@ import json
 import logging
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
@@ -20,7 +20,10 @@ from paretostream.cli.options import (
 )
 from paretostream.errors import UserError
 from paretostream.pagegp.settings import PageSettings, Sampling
+from paretostream.records.batch import class_key
 from paretostream.records.display import printable, warn
+from paretostream.records.header import listed
+from paretostream.records.labels import lookalikes
 from paretostream.records.schema import Schema
 from paretostream.sbb.settings import Settings
 
@@ -58,9 +61,6 @@ def train(
 ) -> None:
     """Learn from a file in one pass, and write the model."""
     from paretostream.model.file import save
-    from paretostream.records.batch import class_key
-    from paretostream.records.header import listed
-    from paretostream.records.labels import lookalikes
 
     schema, settings = reading.schema(), learning.settings()
     _check_destination(model, file)
@@ -73,7 +73,7 @@ def train(
     else:
         _refuse(of_pages, "needs --learner page-gp")
         trained = _train_stream(source, settings)
-    for group in lookalikes(map(class_key, trained.model.classes)):
+    for group in lookalikes(sorted(source.class_keys)):
         warn(
             f"{file}: the labels {listed(group)} look alike, but were learned as different classes"
         )
@@ -89,10 +89,12 @@ class _Source:
     schema: Schema
     shuffle_seed: int | None
     seconds: float = 0.0
+    class_keys: set[str] = field(default_factory=set)
 
     def __iter__(self) -> Iterator["Batch"]:
         started = time.process_time()
         for batch in self._read():
+            self.class_keys.update(map(class_key, batch.classes))
             self.seconds += time.process_time() - started
             yield batch
             started = time.process_time()
@@ -128,6 +130,11 @@ def _train_stream(source: _Source, settings: Settings) -> _Trained:
     seconds = time.process_time() - started - source.seconds
     if champion is None:
         raise UserError(f"{source.file}: {_why_no_model(progress.class_rows)}")
+    if settings.positive is not None and champion.decision.positive is None:
+        raise UserError(
+            f"{source.file}: --positive {settings.positive!r} is none of the classes learned: "
+            f"{listed(map(class_key, champion.classes))}"
+        )
     logging.basicConfig(format="warning: %(message)s")
     LeakWatch().watch(learner, progress.class_rows)
     return _Trained(champion, progress.rows, progress.generation, seconds)

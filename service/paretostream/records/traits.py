@@ -9,7 +9,9 @@ from paretostream.records.cells import MISSING_BITS, Cells, bits_of
 
 _MIN_ROWS = 20
 _MOSTLY = 0.95
-_DATE = re.compile(r"\d{4}[-/]\d\d[-/]\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}\b")
+_DATE = re.compile(
+    r"\d{4}[-/]\d\d[-/]\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}\b|\d\d?[ -][A-Za-z]{3}[ -]\d{4}\b"
+)
 _EPOCH_SECONDS = (9.4e8, 4.1e9)
 """From 2000 to 2100."""
 _ID_NAME = re.compile(r"(?:^|[\W_])(?i:id|uid|uuid|guid|key)$|[a-z]I[dD]$")
