@@ -65,7 +65,7 @@ def test_page_says_what_is_wrong_from_first_start_to_lost_service(page):
     with serving(source) as client:
         page.goto(str(client.base_url))
         expect(page.locator("#notices")).to_have_text(
-            "No model yet. No labelled rows have arrived."
+            "No model yet. No labelled rows have arrived on POST /learn."
         )
 
         source.report = Report(state="idle", rows_learned=5, class_rows={"ok": 5})
