@@ -1,7 +1,7 @@
 """The prediction kernels: run a host's programs, pick winners, turn bids into shares."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 
 import numba
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from paretostream.programs.blocks import clear_bids, gather, place_bid
 from paretostream.programs.functions import exp
 from paretostream.programs.instructions import INSTRUCTION, REGISTERS, Code
-from paretostream.programs.interpreter import BLOCK, Floats
+from paretostream.programs.interpreter import BLOCK, Floats, aligned_zeros
 from paretostream.programs.jit import announce_compiling, helper, kernel
 from paretostream.programs.lanes import LANES, load, narrow, repeat, store, where, widen
 from paretostream.records.cells import Cells
@@ -24,8 +24,11 @@ OFFSETS, SLOPES, INTERCEPTS = range(3)
 """The rows of the table of per-class constants. There may be a row of intercepts a winner."""
 
 
-def scratch_rows(classes: int) -> int:
-    return REGISTERS + 1 + classes + 1
+@lru_cache(maxsize=16)
+def scratch_for(thread: int, fields: int, classes: int) -> tuple[Cells, Floats]:
+    """The kernel's `block` and `scratch`. Kept, since aligning them costs more than a row does."""
+    rows = REGISTERS + 1 + classes + 1
+    return aligned_zeros((fields, BLOCK), np.float64), aligned_zeros((rows, BLOCK), np.float32)
 
 
 @cache

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from threading import get_ident
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from paretostream.model.codebook import Codebook, encode
 from paretostream.programs.assembly import categories_in
 from paretostream.programs.blocks import ABSENT
 from paretostream.programs.instructions import INSTRUCTION, Code, Source
-from paretostream.programs.interpreter import BLOCK, padded
+from paretostream.programs.interpreter import padded
 from paretostream.records.batch import Batch, Label
 from paretostream.records.schema import Schema
 
@@ -57,7 +58,17 @@ class Decision(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     max_fpr: float | None = None
 
 
-class Usage(Struct, frozen=True, forbid_unknown_fields=True):
+class Trend(Struct, frozen=True, array_like=True):
+    """Given either value in the field, that per cent of the rows is answered with the class."""
+
+    field: int
+    label: int
+    values: tuple[float | str | None, float | str | None]
+    """Numbers, categories, None for missing, or ANY_OTHER."""
+    percents: tuple[int, int]
+
+
+class Usage(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """Counts on a sample of rows in which every class is equally common, for `explain`."""
 
     rows: int
@@ -65,6 +76,7 @@ class Usage(Struct, frozen=True, forbid_unknown_fields=True):
     """By symbiont."""
     changes: tuple[int, ...]
     """By field: the answers that change when its values are shuffled."""
+    trends: tuple[Trend, ...] = ()
 
 
 class Prediction(NamedTuple):
@@ -169,14 +181,15 @@ class Model:
         rows, classes = len(batch), len(self.classes)
         winners = np.empty(padded(rows), np.int64)
         out = np.zeros((planes, classes, len(winners)))
+        block, scratch = auction.scratch_for(get_ident(), len(self.fields), classes)
         auction.compiled_auction()(
             self._code,
             self._spans,
             self._constants,
             batch.cells,
             self._columns(batch.fields),
-            np.empty((len(self.fields), BLOCK)),
-            np.empty((auction.scratch_rows(classes), BLOCK), np.float32),
+            block,
+            scratch,
             winners,
             out,
         )
