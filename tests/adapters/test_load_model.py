@@ -57,6 +57,7 @@ def test_records_and_a_pickled_copy_give_the_estimators_answers(saved, X, y):
     fitted, loaded = SBBClassifier().fit(X, y), pickle.loads(pickle.dumps(load_model(saved)))
     assert loaded.classes_.tolist() == fitted.classes_.tolist()
     assert np.array_equal(loaded.predict_proba(X.to_dict("records")), fitted.predict_proba(X))
+    assert loaded.score(X, y) == fitted.score(X, y)
     assert loaded.predict([]).shape == loaded.predict(X[:0]).shape == (0,)
 
 
@@ -77,6 +78,7 @@ def test_a_model_fitted_on_an_array_reads_arrays(convert, tmp_path):
         (lambda X: X.drop(columns="amount"), "lacks columns that the model reads: 'amount'"),
         (lambda X: X.to_numpy(), "reads fields by name"),
         (lambda X: [{"amount": 1}, {"AMOUNT": 1}], "record 1: no known field"),
+        (lambda X: pl.from_pandas(X).lazy(), "collect it first"),
         (lambda X: {"amount": 1}, "not one mapping"),
     ],
 )

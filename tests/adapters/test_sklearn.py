@@ -1,5 +1,7 @@
 """The scikit-learn classifiers, as that library and its users drive them."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import joblib
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_digits
 from sklearn.exceptions import NotFittedError
+from sklearn.feature_selection import SelectFromModel
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -86,6 +89,15 @@ def test_arrays_of_floats_are_read_as_any_other_table(dtype, arrange):
     assert np.array_equal(model.predict(X), model.predict(X.tolist()))
 
 
+def test_threads_may_share_a_model():
+    X, y = load_digits(return_X_y=True)
+    model, parts = SBBClassifier().fit(X, y), [X[first::8].astype(int) for first in range(8)] * 20
+    with ThreadPoolExecutor(4) as pool:
+        answers = list(pool.map(model.predict_proba, parts))
+    for part, answer in zip(parts, answers, strict=True):
+        assert np.array_equal(answer, model.predict_proba(part.astype(float)))
+
+
 def test_rows_sorted_by_class_are_learned_as_well_as_any():
     X, y = load_digits(return_X_y=True)
     order = np.argsort(y[::2], kind="stable")
@@ -117,6 +129,29 @@ def test_calibrated_probabilities_follow_the_class_frequencies():
     model = SBBClassifier().fit(X, y)
     assert model.predict_calibrated_proba(X)[:, 1].mean() == pytest.approx(0.03, abs=0.01)
     assert model.predict_proba(X)[:, 1].mean() > 0.3
+
+
+def test_importances_let_scikit_learn_select_the_columns_that_matter(X, y):
+    X.insert(1, "noise", np.random.default_rng(0).random(len(X)))
+    selector = SelectFromModel(SBBClassifier(), threshold=0.02).fit(X, y)
+    assert selector.get_feature_names_out().tolist() == ["country", "amount", "age"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "dtype"), [((False, True), "boolean"), ((2**62, 2**62 + 1), "Int64")]
+)
+def test_labels_come_back_as_given(labels, dtype):
+    X = np.arange(100)[:, np.newaxis] % 2
+    answers = SBBClassifier().fit(X, pd.Series(labels * 50, dtype=dtype)).predict([[0], [1]])
+    assert repr(answers.tolist()) == repr(list(labels))
+
+
+def test_a_refused_partial_fit_changes_nothing(X, y):
+    model = SBBClassifier().partial_fit(X, y)
+    before = model.explain()
+    with pytest.raises(UserError, match="more than 256 classes"):
+        model.partial_fit(X, [f"class {row % 255}" for row in range(len(X))])
+    assert model.explain() == before
 
 
 def test_grid_search_over_a_pipeline(X, y):

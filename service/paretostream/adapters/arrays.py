@@ -1,4 +1,4 @@
-"""Arrays of floats as batches: only the columns that a model reads, a cacheful at a time."""
+"""Arrays of numbers as batches: only the columns that a model reads, a cacheful at a time."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -10,16 +10,16 @@ from paretostream.programs.jit import kernel
 from paretostream.records.batch import Batch
 from paretostream.records.cells import MISSING, Cells
 
-FLOATS = frozenset(map(np.dtype, (np.float32, np.float64)))
+NUMBERS = frozenset(map(np.dtype, ["float32", "float64", "int32", "int64", "uint8"]))
 SLICE_CELLS = 1 << 16
 MIN_SLICE_ROWS = 1024
 TILE_ROWS = 256
 """Copied for every column before the next are, which suits arrays in either order."""
 
 
-def float_columns(X: Any) -> int:
-    """The width of a plain array with rows of floats. Of anything else, -1."""
-    is_plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype in FLOATS and len(X)
+def number_columns(X: Any) -> int:
+    """The width of a plain array with rows of numbers. Of anything else, -1."""
+    is_plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype in NUMBERS and len(X)
     return X.shape[1] if is_plain else -1
 
 
@@ -34,7 +34,7 @@ class ArrayReader:
         self._step = max(MIN_SLICE_ROWS, SLICE_CELLS >> len(fields).bit_length())
 
     def suits(self, X: Any) -> bool:
-        return float_columns(X) > self._last
+        return number_columns(X) > self._last
 
     def batches(self, X: NDArray[Any]) -> Iterable[Batch]:
         if len(X) <= self._step:

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from paretostream.adapters.arrays import float_columns
+from paretostream.adapters.arrays import number_columns
 from paretostream.adapters.extras import needs_extra
 from paretostream.adapters.inputs import column_names, numbered
 from paretostream.adapters.options import FIELD_LISTS, listed, schema_of
@@ -18,6 +18,7 @@ from paretostream.records import roles
 from paretostream.records.batch import Batch
 from paretostream.records.flatten import scalar
 from paretostream.records.labels import label_fault
+from paretostream.records.limits import MAX_CLASSES
 from paretostream.records.schema import Schema
 from paretostream.records.tables import from_table
 
@@ -49,6 +50,16 @@ class Classifier(ClassifierMixin, BaseEstimator, Portable):  # type: ignore[misc
         X = self._to_classify(X)
         return self._predictor.predict_calibrated_proba(X)
 
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        """By column: the answers that change when it is shuffled, as `explain` counts them."""
+        model, place = self._champion(), {name: at for at, name in enumerate(self._names())}
+        changes = np.zeros(len(place))
+        if model and model.usage:
+            for field, count in zip(model.fields, model.usage.changes, strict=True):
+                changes[next(place[n] for n in roles.with_parents(field) if n in place)] += count
+        return changes / max(changes.sum(), 1.0)
+
     def __sklearn_is_fitted__(self) -> bool:
         return "_predictor" in vars(self)
 
@@ -62,10 +73,10 @@ class Classifier(ClassifierMixin, BaseEstimator, Portable):  # type: ignore[misc
         return self
 
     def _to_classify(self, X: Any) -> Any:
-        # scikit-learn's checks take ten times as long as a row does, and these would pass them.
+        # scikit-learn's checks take many times as long as a row does, and these would pass them.
         fitted = self.__dict__
         is_unnamed = "_predictor" in fitted and "feature_names_in_" not in fitted
-        if is_unnamed and float_columns(X) == self.n_features_in_:
+        if is_unnamed and number_columns(X) == self.n_features_in_:
             return X
         self._require_fit()
         return self._checked(X, reset=False)
@@ -92,11 +103,14 @@ class Classifier(ClassifierMixin, BaseEstimator, Portable):  # type: ignore[misc
 
     def _next_rows(self, X: Any, y: Any, schema: Schema) -> tuple[Batch, NDArray[Any]]:
         """The labelled rows, and their distinct labels in order."""
-        X, y = self._checked(X, reset=False), column_or_1d(y, warn=True)
+        # scikit-learn would make floats of pandas' nullable integers and booleans.
+        y = column_or_1d(np.asarray(y) if hasattr(y, "iloc") else y, warn=True)
+        X = self._checked(X, reset=False)
         check_consistent_length(X, y)
         _refuse_missing(y)
         check_classification_targets(y)
         classes, labels = np.unique(y, return_inverse=True)
+        _refuse_too_many(classes)
         batch = from_table(X, schema, None if column_names(X) else self._names())
         plain: list[Any] = list(map(scalar, classes.tolist()))
         return replace(batch, classes=plain, labels=labels.astype(np.int32)), classes
@@ -119,7 +133,14 @@ class Classifier(ClassifierMixin, BaseEstimator, Portable):  # type: ignore[misc
 def merged_classes(known: NDArray[Any], more: NDArray[Any]) -> NDArray[Any]:
     if (known.dtype == bool) != (more.dtype == bool):
         raise UserError("labels cannot be booleans in one call and of another type in the next")
-    return np.asarray(unique_labels(known, more))
+    classes = np.asarray(unique_labels(known, more))
+    _refuse_too_many(classes)
+    return classes
+
+
+def _refuse_too_many(classes: NDArray[Any]) -> None:
+    if len(classes) > MAX_CLASSES:
+        raise UserError(f"y has more than {MAX_CLASSES} classes: is it an id or a measurement?")
 
 
 def _pattern(option: str, given: Any, names: list[str]) -> str:

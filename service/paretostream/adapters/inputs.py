@@ -26,6 +26,8 @@ _NUMBERED = re.compile(r"x(0|[1-9][0-9]{0,5})")
 
 def column_names(table: Any) -> list[Any] | None:
     """None if the columns have only positions, as in an array or a frame made from one."""
+    if hasattr(type(table), "collect"):
+        raise UserError("X is a lazy frame: collect it first")
     # By its class, since pandas takes any other attribute for a column.
     attribute = "column_names" if hasattr(type(table), "column_names") else "columns"
     names = list(getattr(table, attribute, ()))

@@ -46,6 +46,7 @@ def schema_of(parameters: Mapping[str, Any], label: str | None, fields: Containe
 def in_python_words(message: str) -> str:
     """`--max-fpr` is `max_fpr` here."""
     message = re.sub(r"(.*) - at `\$\.(\w+).*`", r"\2: \1", message)
+    message = message.replace("--label probably names", "y is probably")
     return re.sub(r"--([a-z][a-z-]*)", lambda flag: flag[1].replace("-", "_"), message)
 
 

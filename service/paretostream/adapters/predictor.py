@@ -69,6 +69,11 @@ class Predictor(Portable):
         """Rows by `classes_`: probabilities at the class frequencies that training saw."""
         return self._shares(X, lambda answers: answers.probabilities)
 
+    def score(self, X: Any, y: Any) -> float:
+        """The accuracy. Labels are compared as the model does: `1` and `"1"` are one class."""
+        pairs = zip(self.predict(X).tolist(), np.asarray(y).tolist(), strict=True)
+        return float(np.mean([class_key(answer) == class_key(label) for answer, label in pairs]))
+
     def _shares(self, X: Any, chosen: Callable[[Prediction], Shares]) -> Shares:
         """A class that the model does not bid for has none."""
         parts = [chosen(self._model.predict(batch)) for batch in self._inputs.batches(X)]
