@@ -89,7 +89,9 @@ class _Columns:
     def _add_scalars(self, objects: list[Record], layout: Layout, prefix: str) -> list[str]:
         """Returns the keys that turned out to hold objects or arrays."""
         columns: dict[str, tuple[list[bytes], dict[Any, float]]]
-        columns = {key: ([], {}) for key in layout.fields}
+        # A parser gives all objects the same strings as keys, and those are found twice as fast.
+        own = {key: key for key in objects[0]} if objects else {}
+        columns = {own.get(key, key): ([], {}) for key in layout.fields}
         step = max(64, _SLICE_VALUES // len(objects[0] or " ")) if objects else 1
         for start in range(0, len(objects), step):
             some = objects[start : start + step]
