@@ -4,7 +4,7 @@ import { suggestRecord } from "./classify.js";
 import { getJson } from "./client.js";
 import { bar, html, percent, quiet, show, table } from "./dom.js";
 
-const FIELDS_SHOWN = 6;
+const FIELDS_SHOWN = 5;
 let versionShown;
 
 export async function showChampion({ model_version, class_rows }) {
@@ -36,7 +36,11 @@ function bids({ label, symbionts }) {
 function ranking(fields) {
   const names = (some) => some.map(({ name }) => name).join(", ");
   if (fields[0]?.importance == null) return html("p", {}, names(fields) || "None.");
-  const rows = fields.slice(0, FIELDS_SHOWN).map((f) => [f.name, bar(f.importance, "first")]);
+  const row = ({ name, importance, trend }) => [
+    name,
+    [bar(importance, "first"), trend && html("small", { class: "quiet" }, trend)],
+  ];
+  const rows = fields.slice(0, FIELDS_SHOWN).map(row);
   const rest = fields.slice(FIELDS_SHOWN);
   const caption = rest.length > 0 && `Also ${names(rest)}.`;
   return table(["Field", "Answers that depend on it"], rows, { kind: "ranked", caption });
