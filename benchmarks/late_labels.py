@@ -34,7 +34,7 @@ from paretostream.trainer.config import Options, Source, TrainerConfig
 from paretostream.trainer.supervisor import Supervisor
 
 TEST_EVENTS = 500_000
-EVENTS_A_MESSAGE = 50
+EVENTS_A_MESSAGE = 400
 LATE = Source(
     label_id_field="payment_id", label_wait=LONGEST_DELAY_DAYS * DAY_MS / 1000, default_label=HONEST
 )

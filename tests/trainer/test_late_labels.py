@@ -190,6 +190,15 @@ def test_event_without_an_id_is_rejected_and_nested_ids_join(tmp_path):
     assert ["--id-field" in rejection.reason for rejection in report.rejections] == [True]
 
 
+@pytest.mark.parametrize(("text", "value"), [("0", 0), ("false", False), ("00", "00")])
+def test_default_label_has_the_type_that_its_text_shows(tmp_path, text, value):
+    log = MemoryLog()
+    event(log, 1, 10)
+    event(log, 2, 1000)
+    with Training(tmp_path, log, **WAITING | {"default_label": text}) as training:
+        assert training.catch_up().state_digest == digest_of(rows((1, value)))
+
+
 def test_absurd_timestamp_ends_no_wait(tmp_path):
     log = MemoryLog()
     event(log, 1, 10)

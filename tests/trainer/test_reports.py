@@ -101,3 +101,21 @@ def test_no_leak_is_claimed_early_among_the_classes_that_happen_to_be_common(tmp
         assert training.catch_up().warnings == ()
         log.send("rows", easy_records(leak_watch.PATIENT_ROWS))
         assert "'x' is a likely leak" in training.catch_up().warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"where": (("kind", "z"),)}, "--where"),
+        ({"features": ("typo",)}, "--features"),
+        ({"where": (("class", "common"),)}, "every row so far has the label 'common'"),
+        ({"positive": "Rare"}, "--positive Rare is none of"),
+        ({"label_id_field": "ref", "label": "fraud"}, "no label has met its event"),
+    ],
+)
+def test_options_that_leave_nothing_to_learn_are_warned_of(tmp_path, options, cause):
+    log = MemoryLog()
+    log.send("rows", [{"id": number, **row} for number, row in enumerate(easy_records(1500))])
+    log.send("rows.labels", [{"ref": f"p{number}", "fraud": True} for number in range(30)])
+    with Training(tmp_path, log, **options) as training:
+        assert cause in training.catch_up().warnings[-1]

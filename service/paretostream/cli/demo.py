@@ -16,6 +16,7 @@ from paretostream.cli.serving import Listener, serve_trainer
 from paretostream.log.address import EMBEDDED_TOPIC, LogAddress
 from paretostream.log.base import LogError, Writer
 from paretostream.trainer.config import TrainerConfig
+from paretostream.trainer.source import ChampionSource
 
 logger = logging.getLogger(__name__)
 
@@ -38,9 +39,9 @@ def demo(
 
 
 @contextmanager
-def _replaying(writer: Writer, rate: float) -> Iterator[None]:
+def _replaying(source: ChampionSource, writer: Writer, rate: float) -> Iterator[None]:
     stop = threading.Event()
-    thread = threading.Thread(target=_replay, args=(writer, rate, stop), name="replay")
+    thread = threading.Thread(target=_replay, args=(source, writer, rate, stop), name="replay")
     thread.start()
     try:
         yield
@@ -49,9 +50,13 @@ def _replaying(writer: Writer, rate: float) -> Iterator[None]:
         thread.join()
 
 
-def _replay(writer: Writer, rate: float, stop: threading.Event) -> None:
+def _replay(source: ChampionSource, writer: Writer, rate: float, stop: threading.Event) -> None:
     from paretostream_producer.sending import send_bundled_shuttle
 
+    # The rows would otherwise all be waiting when the kernels have compiled, with nothing to watch.
+    while source.report.state == "starting":
+        if stop.wait(0.05):
+            return
     try:
         send_bundled_shuttle(writer, EMBEDDED_TOPIC, rate, stop)
     except LogError as error:

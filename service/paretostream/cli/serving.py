@@ -77,7 +77,7 @@ def started(source: ChampionSource) -> Iterator[ChampionSource]:
 def serve_trainer(
     config: TrainerConfig,
     listener: Listener,
-    feeding: Callable[[Writer], AbstractContextManager[None]] | None = None,
+    feeding: Callable[[ChampionSource, Writer], AbstractContextManager[None]] | None = None,
 ) -> None:
     """`feeding` is entered with the embedded log's writer for as long as the server runs."""
     from paretostream.trainer.supervisor import Supervisor
@@ -93,6 +93,6 @@ def serve_trainer(
         if not config.address.kafka:
             writer = stack.enter_context(closing(config.address.open().writer()))
             if feeding is not None:
-                stack.enter_context(feeding(writer))
+                stack.enter_context(feeding(source, writer))
         logger.info("log: %s; state: %s", shown["log"], config.state_dir)
         listener.serve(source, writer, shown)

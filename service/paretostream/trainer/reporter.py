@@ -13,6 +13,7 @@ from paretostream.model.file import dumps, loads
 from paretostream.trainer import history
 from paretostream.trainer.channel import Update
 from paretostream.trainer.checkpointer import Checkpointer
+from paretostream.trainer.hints import hints
 from paretostream.trainer.leak_watch import LeakWatch
 from paretostream.trainer.quality import on_test_rows
 from paretostream.trainer.report import HistoryRow, Report, State
@@ -155,10 +156,7 @@ class Reporter:
         warnings = [*self._checkpointer.store.warnings, *self._leaks.warnings]
         if self._publisher is not None and self._publisher.error:
             warnings.append(f"the champion is not on --models-topic yet: {self._publisher.error}")
-        rows = self._trainer.intake.rows.state
-        if self._trainer.options.schema.where and rows.filtered and not rows.accepted:
-            warnings.append("no record has matched --where yet")
-        return warnings
+        return [*warnings, *hints(self._trainer, self._learning)]
 
     def _log(self, report: Report) -> None:
         if report.message != self._message:

@@ -28,6 +28,8 @@ class Trainer:
         self.recent = RecentRows(self.learner.taps, schema)
         self.served: Model | None = None
         """The champion that the API was last given."""
+        self.featureless = False
+        """Whether the last rows had no field to learn from."""
         self._lesson = state.lesson and Lesson.decode(state.lesson, schema)
         self._slices = 0
         self._generations = 8
@@ -77,6 +79,7 @@ class Trainer:
         first, started = lesson.state.done, time.monotonic()
         rows = max(1, self.learner.rows_within(self._generations))
         batch = lesson.take(rows)
+        self.featureless = not batch.fields
         self.recent.score(self.served, batch)
         refusals = self.learner.learn(batch)
         refused = [lesson.chunk.reject(first + row, reason) for row, reason in refusals]

@@ -33,7 +33,7 @@ class Join:
         self._events, self._labels = events, labels
         self._options = options
         wait, default = options.source.label_wait, options.source.default_label
-        self._default = None if default is None else msgspec.json.encode(label_from_text(default))
+        self._default = None if default is None else _as_json(default)
         wait_ms = round(1000 * (KEEP_SECONDS if wait is None else wait))
         self._pairing = Pairing(self.spool, state.counts, wait_ms)
         self.spool.labels.index_ids()
@@ -106,3 +106,10 @@ class Join:
             labels=[pair.label for pair in pairs],
             repeats=[row for row, pair in enumerate(pairs) if pair.repeat],
         )
+
+
+def _as_json(label: str) -> bytes:
+    """Beside labels of `true`, a prediction of the text "false" would be taken for true as well."""
+    if label in ("true", "false"):
+        return label.encode()
+    return msgspec.json.encode(label_from_text(label))
