@@ -89,7 +89,7 @@ def main():
             for learner in options.learners
         )
     print(f"\n{faults} answers differ beyond the tolerance.")
-    sys.exit(faults > 0)
+    sys.exit(1 if faults else 0)
 
 
 if __name__ == "__main__":

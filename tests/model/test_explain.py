@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -122,6 +123,28 @@ def test_usage_counts_wins_and_changed_answers():
     usage = measured(model, Batch(("a", "b"), np.array([np.arange(1000) - 499.0] * 2))).usage
     assert (usage.rows, usage.wins, usage.changes[1]) == (1000, (500, 500, 0), 0)
     assert usage.changes[0] == pytest.approx(500, abs=50)
+
+
+def test_trends_say_which_way_fields_push_and_name_no_text_that_the_model_does_not():
+    program = ["r0+=x0[0,100]", "r0+=-9*x1==k0", "r0+=0.1*x2@0"]
+    options = {"classes": ("ok", "bad"), "codebook": {"size": ("S", "L")}}
+    model = written([["r0=0.65*1"], program], ("debt", "country", "size"), ("SE",), **options)
+    records = [
+        {"debt": debt, "country": country, "size": size}
+        for debt, country, size in product(range(0, 101, 10), ["SE", "secret"], "SL")
+    ]
+    fields = describe(measured(model, batch_of(model, records))).fields
+    assert {field.name: field.trend for field in fields} == {
+        "debt": '"bad" for 0% at 0, 50% at 100',
+        "country": '"bad" for 0% if "SE", 50% if any other',
+        "size": '"bad" for 23% if "S", 27% if "L"',
+    }
+
+
+def test_two_classes_of_which_one_bids_nothing_are_told_apart_by_a_threshold():
+    decision = Decision("accuracy", (0.25, -1.0))
+    model = written([[], ["r0=x0>0"]], classes=("ok", "fraud"), decision=decision)
+    assert describe(model).decision.startswith('The answer is "fraud" if its bid is above 1.25,')
 
 
 def test_a_sample_spans_the_stream_weighs_classes_equally_and_ignores_batching():

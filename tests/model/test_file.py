@@ -1,4 +1,6 @@
+import errno
 import json
+import os
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -61,6 +63,28 @@ def test_a_saved_model_bids_the_same_bit_for_bit(learner, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["m.json"]
 
 
+def test_saving_writes_through_a_link_and_into_a_pipe(tmp_path):
+    model, link, pipe = file.load(FIXTURE), tmp_path / "latest.json", tmp_path / "pipe"
+    link.symlink_to("v1.json")
+    file.save(model, link)
+    assert (tmp_path / "v1.json").read_bytes() == file.dumps(model)
+    os.mkfifo(pipe)
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        file.save(model, pipe)
+        assert reader.read() == file.dumps(model)
+
+
+def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
+    def full_disk(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (tmp_path / "m.json").write_text("old")
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(UserError, match="No space left"):
+        file.save(file.load(FIXTURE), tmp_path / "m.json")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
 def test_the_version_follows_what_answers_and_not_the_layout_or_the_usage():
     model = file.load(FIXTURE)
     from_windows = b"\xef\xbb\xbf" + FIXTURE.read_bytes().replace(b"\n", b"\r\n")
@@ -97,6 +121,7 @@ def test_a_newer_format_is_refused_whatever_else_it_holds():
         (["calibration", "intercepts", 0], [0], "calibration"),
         (["calibration", "slope"], 1e200, "out of range"),
         (["usage", "wins"], [1], "usage"),
+        (["usage", "trends", 0, 0], 4, "usage"),
         (["usage", "rows"], 0, "usage"),
         (["schema", "taps"], 10**9, "taps"),
         (["surprise"], 1, "unknown field"),

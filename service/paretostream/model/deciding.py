@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from paretostream.model.expression import Read, bidders, category_cell, reads
+from paretostream.model.expression import ANY_OTHER, Read, bidders, category_cell, reads
 from paretostream.programs.instructions import Source
 from paretostream.records.batch import Batch
 from paretostream.records.cells import MISSING_BITS, Cells, bits_of
@@ -95,7 +95,7 @@ def _trials(model: "Model") -> dict[int, _Trials]:
 def _either_side(read: Read) -> tuple[float, float]:
     """Two values that the read tells apart."""
     if read.source >= Source.IS:
-        return read.cell, category_cell("" if read.category is None else None)
+        return read.cell, category_cell(ANY_OTHER if read.category is None else None)
     if read.source == Source.NUMBER:
         return read.low, read.low + 1
     return read.low, read.high if read.source == Source.RAMP else math.nextafter(read.low, math.inf)

@@ -9,7 +9,6 @@ from msgspec import Struct
 
 from paretostream.model import wording
 from paretostream.model.expression import Bidder, bidders, reads
-from paretostream.model.formula import exact
 from paretostream.model.scorecard import Term, scorecard, tidied
 from paretostream.programs.instructions import Source
 from paretostream.records.batch import Label
@@ -17,10 +16,9 @@ from paretostream.records.display import printable, table
 from paretostream.records.roles import tapped_field
 
 if TYPE_CHECKING:
-    from paretostream.model.model import Model
+    from paretostream.model.model import Model, Trend
 
 WIDTH = 100
-BAR_WIDTH = 30
 _BULLET = TextWrapper(WIDTH, "  - ", "    ", break_long_words=False, break_on_hyphens=False)
 SCORECARD_NOTE = (
     "A bid is the sum of the lines that apply. A missing value meets no condition on a number."
@@ -39,6 +37,8 @@ class FieldRank(Struct):
     name: str
     importance: float | None
     """The share of answers that change when the field's values are shuffled."""
+    trend: str = ""
+    """Such as `"fraud" for 3% at 10, 81% at 900`."""
 
 
 class SymbiontText(Struct):
@@ -74,18 +74,9 @@ def describe(model: "Model", *, idle: bool = False) -> Description:
         lines = _lines(model, bidder, [field.name for field in fields])
         classes[bidder.label].symbionts.append(SymbiontText(bidder.symbiont + 1, wins, lines))
     notes = [*_notation_notes(model, shown), *_usage_notes(model, shown)]
-    return Description(model.version, model.learner, _decision(model), fields, classes, notes)
-
-
-def as_text(description: Description) -> str:
-    heading = f"Model {description.version} ({printable(description.learner)})"
-    parts = [
-        fill(f"{heading}. {description.decision}", WIDTH, break_on_hyphens=False),
-        _fields_text(description.fields),
-        *(text for class_text in description.classes for text in _class_texts(class_text)),
-        "\n".join(["How to read this", *map(_BULLET.fill, description.notes)]),
-    ]
-    return "\n\n".join(parts)
+    return Description(
+        model.version, model.learner, wording.decision(model), fields, classes, notes
+    )
 
 
 def _busy(model: "Model") -> tuple[Bidder, ...]:
@@ -103,7 +94,15 @@ def _ranked(model: "Model", shown: Sequence[Bidder]) -> list[FieldRank]:
         return [FieldRank(name, None) for name in names]
     changes = dict(zip(model.fields, model.usage.changes, strict=True))
     names.sort(key=changes.__getitem__, reverse=True)
-    return [FieldRank(name, changes[name] / model.usage.rows) for name in names]
+    trends = {model.fields[trend.field]: _trend(model, trend) for trend in model.usage.trends}
+    return [FieldRank(n, changes[n] / model.usage.rows, trends.get(n, "")) for n in names]
+
+
+def _trend(model: "Model", trend: "Trend") -> str:
+    ends = zip(trend.percents, map(wording.holding, trend.values), strict=True)
+    shares = ", ".join(f"{percent}% {holding}" for percent, holding in ends)
+    label = model.classes[trend.label]
+    return f"{'' if isinstance(label, str) else 'class '}{wording.quoted(label)} for {shares}"
 
 
 def _lines(model: "Model", bidder: Bidder, ranking: list[str]) -> list[str]:
@@ -127,23 +126,6 @@ def _place(term: Term, rank: dict[str, int]) -> tuple[float, ...]:
     return 1, rank[first.field], first.source >= Source.IS, start, -term.points
 
 
-def _decision(model: "Model") -> str:
-    decision = model.decision
-    moved = [
-        f"{exact(offset)} to that of {wording.quoted(label)}"
-        for label, offset in zip(model.classes, decision.offsets, strict=False)
-        if offset
-    ]
-    rule = "Every class bids, and the highest bid wins"
-    if not moved:
-        return f"{rule}."
-    purpose = "for the best accuracy" if decision.objective == "accuracy" else "as an offset"
-    if decision.max_fpr is not None and decision.positive is not None:
-        alert = wording.quoted(model.classes[decision.positive])
-        purpose = f"to keep false alarms of {alert} within {decision.max_fpr * 100:g}%"
-    return f"{rule}, after adding {', '.join(moved)} ({purpose})."
-
-
 def _notation_notes(model: "Model", shown: Sequence[Bidder]) -> Iterator[str]:
     used = reads(bidder.bid for bidder in shown)
     fields = sorted({read.field for read in used})
@@ -165,7 +147,8 @@ def _usage_notes(model: "Model", shown: Sequence[Bidder]) -> Iterator[str]:
         return
     yield (
         f"Shares are of {model.usage.rows:,} sampled rows, with every class equally common. A "
-        "field's share is of the answers that change when its values are shuffled."
+        "field matters to the answers that change when its values are shuffled. Beside it is how "
+        "often a class is the answer when every row is given one value, or another."
     )
     if hidden := len(bidders(model)) - len(shown):
         yield (
@@ -174,14 +157,24 @@ def _usage_notes(model: "Model", shown: Sequence[Bidder]) -> Iterator[str]:
         )
 
 
+def as_text(description: Description) -> str:
+    heading = f"Model {description.version} ({printable(description.learner)})"
+    parts = [
+        fill(f"{heading}. {description.decision}", WIDTH, break_on_hyphens=False),
+        _fields_text(description.fields),
+        *(text for class_text in description.classes for text in _class_texts(class_text)),
+        "\n".join(["How to read this", *map(_BULLET.fill, description.notes)]),
+    ]
+    return "\n\n".join(parts)
+
+
 def _fields_text(fields: list[FieldRank]) -> str:
     if not fields:
         return "It reads no field."
-    if not (top := fields[0].importance):
+    if fields[0].importance is None:
         return "\n  ".join(["Fields", *(printable(field.name) for field in fields)])
-    shares = [(field.name, field.importance or 0) for field in fields]
-    rows = [[f"  {n}", f"{share:.1%}", "#" * round(BAR_WIDTH * share / top)] for n, share in shares]
-    return "Fields, by how many answers depend on them\n" + table(rows, left=(0, 2))
+    rows = [[f"  {field.name}", f"{field.importance or 0:.1%}", field.trend] for field in fields]
+    return table([["Field", "Matters to", "The answer is"], *rows], left=(0, 2))
 
 
 def _class_texts(class_text: ClassText) -> Iterator[str]:

@@ -19,6 +19,8 @@ from paretostream.records.roles import is_categorical
 if TYPE_CHECKING:
     from paretostream.model.model import Model
 
+ANY_OTHER = ""
+"""Stands for the categories that a model does not name. It is none itself, as it is missing."""
 UNARY = frozenset(op for op, formula in OP_FORMULAS.items() if "{target}" not in formula)
 _OPERATIONS = {
     op: eval("lambda t, x: " + formula.format(target="t", operand="x"), dict(vars(registers)))

@@ -40,7 +40,7 @@ class _File(Struct, forbid_unknown_fields=True, omit_defaults=True):
     codebook: dict[str, tuple[str, ...]]
     decision: Decision
     calibration: Calibration
-    symbionts: Annotated[list[_Symbiont], Meta(min_length=1)]
+    symbionts: Annotated[list[_Symbiont], Meta(min_length=1, max_length=4096)]
     usage: Usage | None = None
 
 
@@ -90,17 +90,26 @@ def loads(data: bytes) -> Model:
 
 
 def save(model: Model, path: Path) -> None:
-    """Write the file whole or not at all."""
+    """Write the file whole or not at all. A link is followed, and a pipe or device kept."""
+    try:
+        if path.exists() and not path.is_file():
+            path.write_bytes(dumps(model))
+        else:
+            _replace(path.resolve(), dumps(model))
+    except OSError as error:
+        raise UserError(f"cannot write {path}: {error.strerror}") from error
+
+
+def _replace(path: Path, data: bytes) -> None:
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         with partial.open("wb") as file:
-            file.write(dumps(model))
+            file.write(data)
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
-    except OSError as error:
+    finally:
         partial.unlink(missing_ok=True)
-        raise UserError(f"cannot write {path}: {error.strerror}") from error
 
 
 def load(path: Path) -> Model:
@@ -157,4 +166,9 @@ def _usage_fits(content: _File) -> bool:
         return True
     sizes = (len(usage.wins), len(usage.changes)) == (len(content.symbionts), len(content.fields))
     counts = (*usage.wins, *usage.changes)
+    if not all(
+        0 <= trend.field < len(content.fields) and 0 <= trend.label < len(content.classes)
+        for trend in usage.trends
+    ):
+        return False
     return sizes and usage.rows > 0 and all(0 <= count <= usage.rows for count in counts)

@@ -8,10 +8,13 @@ from numpy.typing import NDArray
 
 from paretostream.model.codebook import encode
 from paretostream.model.model import Model, Usage
+from paretostream.model.trends import trend
 from paretostream.records.batch import Batch, class_key, concatenate
 
 SAMPLE_ROWS = 2048
 MIN_CLASS_ROWS = 16
+MIN_TREND_SHARE = 0.02
+"""A field that changes fewer answers has no trend worth stating."""
 
 
 def spread(count: int, classes: int) -> NDArray[np.intp]:
@@ -43,7 +46,13 @@ def measured(model: Model, sample: Batch) -> Model:
     bids = coded.bids_of([symbiont.code for symbiont in model.symbionts], rows)
     wins = np.bincount(model.best_symbionts(bids, labels), minlength=len(model.symbionts))
     changes = [_changes(coded, rows, field, labels) for field in range(len(model.fields))]
-    return replace(model, usage=Usage(len(rows), tuple(wins.tolist()), tuple(changes)))
+    trends = (
+        trend(coded, model.codebook.get(name, ()), rows, field)
+        for field, name in enumerate(model.fields)
+        if changes[field] >= MIN_TREND_SHARE * len(rows)
+    )
+    usage = Usage(len(rows), tuple(wins.tolist()), tuple(changes), tuple(filter(None, trends)))
+    return replace(model, usage=usage)
 
 
 def _changes(model: Model, rows: Batch, field: int, labels: NDArray[np.int64]) -> int:

@@ -3,13 +3,17 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
-from paretostream.model.expression import Read
+from paretostream.model.expression import ANY_OTHER, Read, bidders
 from paretostream.model.formula import CHOICE, PRODUCT, Notation, Text, exact, minus, short
 from paretostream.model.scorecard import Term
 from paretostream.programs.instructions import Source
 from paretostream.records.batch import Label, class_key
 from paretostream.records.display import printable
+
+if TYPE_CHECKING:
+    from paretostream.model.model import Model
 
 _PLAIN_NAME = re.compile(r"[^\W\d][\w.]*(?:\[t-[0-9]+\])?")
 _TAKEN_NAME = re.compile(r"t[0-9]+|bid|if|else|and|is|not|missing|abs|code|cos|exp|log|ramp")
@@ -26,6 +30,40 @@ def quoted(label: Label) -> str:
     if not isinstance(label, str):
         return class_key(label)
     return printable(json.dumps(label, ensure_ascii=False))
+
+
+def holding(value: float | str | None) -> str:
+    if value is None or value == ANY_OTHER:
+        return "if missing" if value is None else "if any other"
+    return f"if {quoted(value)}" if isinstance(value, str) else f"at {exact(value)}"
+
+
+def decision(model: "Model") -> str:
+    """How bids become a label."""
+    chosen = model.decision
+    rule = _threshold(model) or _auction(model)
+    if chosen.max_fpr is not None and chosen.positive is not None:
+        alert = quoted(model.classes[chosen.positive])
+        return f"{rule} That is set for false alarms of {alert} within {chosen.max_fpr * 100:g}%."
+    return f"{rule} That is set for the best accuracy." if chosen.objective == "accuracy" else rule
+
+
+def _threshold(model: "Model") -> str | None:
+    """Two classes, of which the first always bids 0."""
+    bids = [bidder.bid for bidder in bidders(model) if bidder.label == 0]
+    if len(model.classes) > 2 or bids != [0.0]:
+        return None
+    (other, label), limit = map(quoted, model.classes), model.offsets[0] - model.offsets[1]
+    return f"The answer is {label} if its bid is above {limit + 0.0:.9g}, and otherwise {other}."
+
+
+def _auction(model: "Model") -> str:
+    moved = ", ".join(
+        f"{exact(offset)} to that of {quoted(label)}"
+        for label, offset in zip(model.classes, model.offsets, strict=True)
+        if offset
+    )
+    return f"Every class bids, and the highest bid wins{moved and ', after adding '}{moved}."
 
 
 def rule(term: Term) -> str:

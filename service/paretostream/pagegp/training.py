@@ -65,15 +65,14 @@ def build_model(champions: Sequence[Champion], spool: Spool) -> Model:
         learner="page-gp",
     )
     origins = np.array([spool.origins.get(name, 0.0) for name in fields])
-    # Both are measured on the trimmed model, whose fields and symbionts are those of the result.
-    trimmed = on_blocks.trimmed()
-    return replace(
+    model = replace(
         on_blocks,
         symbionts=tuple(Symbiont(s.label, _moved(s.code, origins)) for s in on_blocks.symbionts),
         codebook=spool.codebook,
-        calibration=_calibration(trimmed, spool),
-        usage=measured(trimmed, balanced_sample(_blocks(spool), trimmed.fields)).usage,
+        calibration=_calibration(on_blocks.trimmed(), spool),
     ).trimmed()
+    sample = balanced_sample(_blocks(spool), fields)
+    return measured(model, replace(sample, cells=sample.cells + origins[:, np.newaxis]))
 
 
 def _wrapper(champion: Champion) -> Code:
