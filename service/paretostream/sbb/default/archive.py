@@ -5,11 +5,10 @@ it stays on, as a case that they have failed before, until its place is needed.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from paretostream.programs.jit import inlined
 from paretostream.programs.lanes import LANES
-from paretostream.sbb.default.state import HOSTS, OUTSIDE, DefaultState
+from paretostream.sbb.default.state import HOSTS, DefaultState
 from paretostream.sbb.pareto import WIDTH, mark_point_front
 from paretostream.sbb.parts import implements, select_points
 from paretostream.sbb.window import EMPTY
@@ -68,17 +67,10 @@ def _list(state: DefaultState, point: int, place: int) -> None:
     state.points.archive[place], state.scratch.solvers[0, place] = point, solvers
 
 
-def carry_archive(old: DefaultState, new: DefaultState, slots: NDArray[np.intp]) -> None:
-    """Make the archive the first points of a new state, whose window holds these old slots."""
-    moved = np.full(len(old.window.slots), EMPTY)
-    moved[slots] = np.where(
-        new.points.places[: len(slots)] == OUTSIDE, np.arange(len(slots)), EMPTY
-    )
-    members = old.points.archive[: old.tally["archive"].item()]
-    kept = moved[old.points.slots[members[old.points.archived[members]]]]
-    kept, points = kept[kept != EMPTY][-len(new.points.labels) :], new.points
-    size = new.tally["points"] = new.tally["archive"] = len(kept)
-    points.cells[:, :size], points.slots[:size] = new.window.rows[kept].T, kept
-    points.labels[:size], points.archived[:size] = new.window.slots["label"][kept], True
-    points.places[kept] = points.archive[:size] = np.arange(size)
-    new.classes["points"] = np.bincount(points.labels[:size], minlength=len(new.classes))
+def count_host_front(state: DefaultState) -> int:
+    """The hosts that no other dominates on the archive. Of equals, the first counts."""
+    archive = np.flatnonzero(state.points.archived)
+    solved = state.population.hits[:, archive // LANES] >> archive % LANES & 1
+    covers = (solved[:, np.newaxis] >= solved).all(axis=2)
+    beats = covers & (~covers.T | np.tri(HOSTS, k=-1, dtype=np.bool_).T)
+    return int((~beats.any(axis=0)).sum())

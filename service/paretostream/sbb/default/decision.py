@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paretostream.sbb.default.champion import window_bids
+from paretostream.sbb.default.leads import give_leads
 from paretostream.sbb.default.state import HELD_OUT, DefaultState
 from paretostream.sbb.default.tracker import TEMPERATURES
 from paretostream.sbb.settings import Settings
@@ -17,15 +18,14 @@ EMPHASIS = 0.5
 
 def favour_negatives(state: DefaultState, positive: int, max_fpr: float) -> None:
     """Weigh the positive class down, which moves the loss's attention to the top of the ranking."""
-    priority = min(1.0, EMPHASIS * math.sqrt(max_fpr))
-    state.classes["priority"][positive] = priority
-    state.stream.offsets[positive] = round(-math.log(priority), 2)
+    state.classes["priority"][positive] = EMPHASIS * math.sqrt(max_fpr)
 
 
 def settle(state: DefaultState, settings: Settings) -> None:
     """Fix what is served with the champion. It then holds until the next review."""
     classes, plan, decision = state.classes, state.plan[0], state.stream.decision
     plan["reviews"] += 1
+    give_leads(state)
     plan["slope"] = round(float(TEMPERATURES[state.tracker.surprises.argmin()]), 2)
     classes["intercept"] = np.log(
         (classes["frequency"] + 0.5) / (classes["frequency"] + 0.5).sum()

@@ -6,31 +6,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paretostream.model.model import Calibration, Symbiont
-from paretostream.programs.lanes import LANES
 from paretostream.records.cells import Cells
 from paretostream.sbb.default import archive, fitness, intake, points, variation
-from paretostream.sbb.default.archive import carry_archive
+from paretostream.sbb.default.archive import count_host_front
+from paretostream.sbb.default.carry import carry_state, thinned
 from paretostream.sbb.default.champion import champion_code
 from paretostream.sbb.default.decision import ALARMS, favour_negatives, settle
 from paretostream.sbb.default.intake import SURPRISE_EFFORT, YOUTH
 from paretostream.sbb.default.review import review
-from paretostream.sbb.default.state import (
-    DISTRUSTED,
-    HELD_OUT,
-    HOSTS,
-    OUTSIDE,
-    DefaultState,
-    new_state,
-)
+from paretostream.sbb.default.state import HOSTS, DefaultState, new_state
 from paretostream.sbb.profile import Champion, Profile, Shape, Tally
-from paretostream.sbb.stream import carry_stream, new_stream
-from paretostream.sbb.window import EMPTY, capacity_for, carry_window, new_window, occupied
+from paretostream.sbb.stream import new_stream
+from paretostream.sbb.window import EMPTY, capacity_for, new_window, occupied
 
 PARTS = archive, fitness, intake, points, variation
 """Importing these registers them with the engine."""
 
 CLASS_ROWS = 32768
 BUDGET_FACTOR = 4
+"""A false-alarm budget is about the rarest negatives, so it takes this many times the rows."""
 WINDOW_SHARE, POINTS_SHARE = 0.6, 0.4
 """How the memory budget is spent."""
 MIN_ROWS_A_CLASS = 8
@@ -43,7 +37,6 @@ class DefaultProfile(Profile):
         fields, classes, capacity = shape
         window, warmup, increment = self.settings.schedule()
         budget, least = self.settings.memory_mb * 2**20, MIN_ROWS_A_CLASS * classes
-        # A budget is about the rarest negatives, so it takes more of them.
         max_fpr = self.settings.max_fpr
         usual = CLASS_ROWS * (BUDGET_FACTOR if max_fpr else 1)
         per_class = 2**31 if window == "all" else max(window or usual, 2)
@@ -57,10 +50,8 @@ class DefaultProfile(Profile):
         state.plan["row_limit"] = max(1, min(max(rows, least), per_class * classes))
         state.plan["warmup"], state.plan["increment"] = warmup or 0, increment or 0
         state.plan["pareto"], state.plan["alarm"] = self.settings.pareto, EMPTY
-        state.plan["held_out"], state.classes["priority"] = (
-            min(ALARMS / max_fpr, rows) if max_fpr else 0,
-            1,
-        )
+        state.plan["held_out"] = min(ALARMS / max_fpr, rows) if max_fpr else 0
+        state.plan["slope"] = state.classes["priority"] = 1
         return state
 
     def reshape(self, fields: int, classes: int, kept: NDArray[np.intp]) -> None:
@@ -71,32 +62,12 @@ class DefaultProfile(Profile):
     def _rebuild(
         self, fields: int, classes: int, kept: NDArray[np.intp], slots: NDArray[np.intp]
     ) -> None:
-        """Move these rows and all that was learned into a new state, whose points start empty."""
-        old, count = self.state, len(kept)
+        """Move these rows and all that was learned into a new state, whose only points are the archive's."""
+        old = self.state
         limit = int(self.blank(Shape(fields, classes, 1)).plan["row_limit"][0])
-        slots = _thinned(slots, old.window.slots["label"][slots], limit)
+        slots = thinned(slots, old.window.slots["label"][slots], limit)
         new = self.blank(Shape(fields, classes, capacity_for(len(slots), limit)))
-        carry_stream(old.stream, new.stream, kept)
-        carry_window(old.window, new.window, slots, kept)
-        new.plan[:], new.plan["row_limit"] = old.plan, limit
-        new.spreads[: len(old.spreads)] = old.spreads
-        new.classes[:count], new.classes["points"] = old.classes[kept], 0
-        new.points.places[: len(slots)] = np.minimum(old.points.places[slots], OUTSIDE)
-        carry_archive(old, new, slots)
-        for name, place in ("distrusted", DISTRUSTED), ("held_out", HELD_OUT):
-            labels = new.window.slots["label"][new.points.places == place]
-            new.classes[name] = np.bincount(labels, minlength=classes)
-        new.population.symbionts[:count] = old.population.symbionts[kept]
-        new.population.code[:count] = old.population.code[kept]
-        new.population.members[:, :count] = old.population.members[:, kept]
-        new.population.ranking[:] = old.population.ranking
-        new.tracker.tracking[:], new.tracker.surprises[:] = (
-            old.tracker.tracking,
-            old.tracker.surprises,
-        )
-        new.tracker.offsets[:count] = old.tracker.offsets[kept]
-        new.tracker.errors[:count] = old.tracker.errors[kept]
-        new.tally["crowned"] = old.tally["crowned"]
+        carry_state(old, new, slots, kept)
         self.state = new
 
     def review(self) -> NDArray[np.intp]:
@@ -136,12 +107,8 @@ class DefaultProfile(Profile):
 
     def tally(self) -> Tally:
         state = self.state
-        archive = np.flatnonzero(state.points.archived)
-        solved = state.population.hits[:, archive // LANES] >> archive % LANES & 1
-        covers = (solved[:, np.newaxis] >= solved).all(axis=2)
-        # Of hosts with equal outcomes the first counts.
-        beaten = covers & (~covers.T | np.tri(HOSTS, k=-1, dtype=np.bool_).T)
-        return Tally(len(archive), int((~beaten.any(axis=0)).sum()), state.plan["drifts"].item())
+        archived = int(state.points.archived.sum())
+        return Tally(archived, count_host_front(state), state.plan["drifts"].item())
 
     def rows_within(self, generations: int) -> int:
         increment, ages = self.state.plan["increment"].item(), self.state.classes["age"]
@@ -151,15 +118,3 @@ class DefaultProfile(Profile):
     def held_cells(self) -> list[Cells]:
         window = self.state.window
         return [window.rows, self.state.population.code["low"].copy()]
-
-
-def _thinned(slots: NDArray[np.intp], labels: NDArray[np.int32], limit: int) -> NDArray[np.intp]:
-    """At most `limit` of the slots, with the largest classes thinned evenly over time."""
-    if len(slots) <= limit:
-        return slots
-    order = np.empty(len(slots), np.int64)
-    for label in np.unique(labels):
-        members = np.flatnonzero(labels == label)
-        # Ranks in a scrambled order, so that any first few of them are spread over the class.
-        order[members] = np.argsort(np.argsort(np.arange(len(members)) * 0x9E3779B1 % 2**32))
-    return slots[np.sort(np.argsort(order, kind="stable")[:limit])]

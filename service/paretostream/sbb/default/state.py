@@ -55,6 +55,7 @@ CLASS_STATE = np.dtype(
         ("distrusted", "i8"),
         ("held_out", "i8"),
         ("positive", "?"),
+        ("lead", "f8"),  # a head start in the bidding
         ("intercept", "f8"),  # of the calibration that is served
         ("points", "i8"),
         ("cursor", "i8"),

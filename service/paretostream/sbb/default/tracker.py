@@ -57,10 +57,12 @@ def track_offsets(state: DefaultState, row: int, label: int, share: float) -> No
         return
     switches, expected = tracker.tracking[0]["switches"], tracker.tracking[0]["expected"]
     if not MIN_SWITCHES <= switches < expected - SPELL_SIGMAS * np.sqrt(expected):
-        state.stream.offsets[:] = 0
+        for rival, standing in enumerate(state.classes):
+            state.stream.offsets[rival] = standing["lead"]
         return
     for rival in range(len(shares)):
-        store(shares, rival * LANES, load(tracker.offsets, rival * LANES) + bids[rival, row])
+        bid = bids[rival, row] + state.classes[rival]["lead"]
+        store(shares, rival * LANES, load(tracker.offsets, rival * LANES) + bid)
     _softmax(shares)
     state.classes[label]["tracked"] += 1
     step = 1 / min(state.classes[label]["tracked"] + MIN_SWITCHES, MEMORY)
@@ -79,7 +81,8 @@ def track_offsets(state: DefaultState, row: int, label: int, share: float) -> No
         if shares[0, lane] < least:
             best, least = lane, shares[0, lane]
     for rival in range(len(shares)):
-        state.stream.offsets[rival] = np.rint(tracker.offsets[rival, best] * 100.0) / 100
+        offset = tracker.offsets[rival, best] + state.classes[rival]["lead"]
+        state.stream.offsets[rival] = np.rint(offset * 100) / 100
 
 
 @inlined
