@@ -77,8 +77,9 @@ def streams() -> Iterator[tuple[str, list]]:
     yield "ImageSegments, 18 numbers", list(datasets.ImageSegments())
     drifting = synth.Hyperplane(seed=0, n_features=10, mag_change=0.001)
     yield "drifting hyperplane, 10 numbers", list(drifting.take(30_000))
-    yield "Agrawal, 6 numbers and 3 texts", list(map(with_texts, synth.Agrawal(4, 0).take(30_000)))
-    yield "RandomRBF, 100 numbers", list(synth.RandomRBF(0, 0, 4, 100).take(10_000))
+    # Few rows, since ARF leaves its compiled trees for Python when a field is text.
+    yield "Agrawal, 6 numbers and 3 texts", list(map(with_texts, synth.Agrawal(4, 0).take(3000)))
+    yield "RandomRBF, 100 numbers", list(synth.RandomRBF(0, 0, 4, 100).take(5000))
 
 
 def with_texts(row: tuple[dict, int]) -> tuple[dict, int]:

@@ -51,7 +51,9 @@ class ArrayReader:
 def _copy(table: NDArray[Any], columns: NDArray[np.int64], cells: Cells) -> None:
     for first in range(0, len(table), TILE_ROWS):
         for field, column in enumerate(columns):
-            values, out = table[first : first + TILE_ROWS, column], cells[field, first:]
+            values, out = table[first : first + TILE_ROWS, column], cells[field][first:]
             for row in range(len(values)):
-                value = np.float64(values[row])
-                out[row] = value if abs(value) < np.inf else MISSING
+                out[row] = values[row]
+            # Apart, since this loop can work on many rows at once and the strided one cannot.
+            for row in range(len(values)):
+                out[row] = out[row] if abs(out[row]) < np.inf else MISSING
