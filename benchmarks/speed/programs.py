@@ -1,7 +1,8 @@
 """Program evaluation beside pyoperon: the same random formulas and rows, on one thread.
 
 Each formula is a tree for Operon and register code for us, and the two must agree before they are
-timed. An operation is one node of the tree on one row, which is how Operon counts.
+timed. An operation is one node of the tree on one row, which is how Operon counts. Each side takes
+the rows in its own order: ours by blocks, whose copying is timed, and Operon's a tree at a time.
 """
 
 import time
@@ -14,8 +15,10 @@ import numpy as np
 import pyoperon as operon
 
 from benchmarks.speed.row import Row
+from paretostream.programs.blocks import gather
 from paretostream.programs.instructions import INSTRUCTION, Op, Source
-from paretostream.programs.interpreter import new_registers, run
+from paretostream.programs.interpreter import BLOCK, aligned_zeros, new_registers, run
+from paretostream.programs.jit import OPTIONS
 
 OPERON_NODES = {
     Op.ADD: operon.NodeType.Add,
@@ -76,11 +79,16 @@ def to_nodes(formula, hashes: list[int]) -> list[operon.Node]:
     return [*below, operon.Node(OPERON_NODES[formula.op])]
 
 
-@numba.njit
-def run_all(code, ends, cells, registers, bids):
-    for program in range(len(bids)):
-        instructions = code[ends[program] : ends[program + 1]]
-        run(instructions, cells, 0, cells.shape[1], registers, bids[program])
+@numba.njit(**OPTIONS)
+def run_all(code, ends, cells, scratch, bids):
+    """In the order that predicting takes: gather a block of rows, then run every program on it."""
+    columns, block, registers = scratch
+    for first in range(0, cells.shape[1], BLOCK):
+        rows = min(BLOCK, cells.shape[1] - first)
+        gather(cells, columns, first, rows, block)
+        for program in range(len(bids)):
+            instructions = code[ends[program] : ends[program + 1]]
+            run(instructions, block, np.int64(0), rows, registers, bids[program][first:])
 
 
 def fastest_cpu_seconds(work: Callable[[], object]) -> float:
@@ -100,9 +108,9 @@ def compare(ops: tuple[Op, ...], rows: int, fields: int, count: int) -> tuple[fl
 
     programs = [np.array(to_code(formula), INSTRUCTION) for formula in formulas]
     code, ends = np.concatenate(programs), np.cumsum([0, *map(len, programs)])
-    cells, registers = table.astype(np.float64), new_registers()
-    bids = np.zeros((count, rows), np.float32)
-    ours = fastest_cpu_seconds(lambda: run_all(code, ends, cells, registers, bids))
+    scratch = np.arange(fields), aligned_zeros((fields, BLOCK), np.float64), new_registers()
+    cells, bids = table.astype(np.float64), aligned_zeros((count, rows), np.float32)
+    ours = fastest_cpu_seconds(lambda: run_all(code, ends, cells, scratch, bids))
 
     dataset = operon.Dataset(table.T)
     hashes = [variable.Hash for variable in sorted(dataset.Variables, key=lambda v: v.Index)]

@@ -30,16 +30,19 @@ LN_2 = math.log(2)
 PI_REMAINDER = 1.2246467991473532e-16
 EXP_LIMIT = 128.0
 
-EXP_SERIES = tuple(1 / math.factorial(n) for n in range(10, -1, -1))
-ATANH_SERIES = tuple(2 / n for n in range(15, 0, -2))
-SIN_SERIES = tuple((-1) ** (n // 2) / math.factorial(n) for n in range(17, 0, -2))
+# Taylor series, economised by Chebyshev polynomials over the reduced range. Highest power first.
+EXP_SERIES = (2.764018224736217e-06, 2.488446163856036e-05, 0.0001984117026651832, 0.0013888801745124016, 0.008333333385671311, 0.04166666704058592, 0.16666666666554392, 0.49999999999438505, 1.0000000000000069, 1.0000000000000135)
+ATANH_SERIES = (0.19609371565717856, 0.22174159531509063, 0.285721683828098, 0.399999948692763, 0.6666666667965866, 1.9999999999999465)
+SIN_SERIES = (1.5411323304011223e-10, -2.5030275855505022e-08, 2.7556953125711044e-06, -0.00019841266685854521, 0.008333333320374104, -0.16666666666467006, 0.9999999999999498)
 
 
 @inlined
-def _series(x: Vector, coefficients: tuple[float, ...]) -> Vector:
-    value = repeat(coefficients[0])
-    for index in range(1, len(coefficients)):
-        value = fused(value, x, coefficients[index])
+def _series(x: Vector, terms: tuple[float, ...]) -> Vector:
+    """Horner's rule on pairs of terms, which halves the chain of steps that wait for each other."""
+    odd, square = len(terms) % 2, x * x
+    value = repeat(terms[0]) if odd else fused(x, terms[0], terms[1])
+    for index in range(2 - odd, len(terms), 2):
+        value = fused(value, square, fused(x, terms[index], terms[index + 1]))
     return value
 
 

@@ -1,6 +1,8 @@
 """The one interpreter: each instruction runs across a block of rows before the next starts."""
 
 import math
+import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -112,31 +114,63 @@ def _read_condition(
 
 @inlined
 def _apply(instruction: np.void, registers: Floats, operand: int, rows: int) -> None:
-    # The compiler lifts the choice of operation out of the loop.
-    op, scale, target = instruction["op"], instruction["scale"], instruction["target"] * BLOCK
+    """Each operation has a loop of its own, so that it is chosen once and not in every lane."""
+    op, places = instruction["op"], (instruction["target"] * BLOCK, operand, rows)
+    scale = instruction["scale"]
+    if op == Op.ADD:
+        _sweep(operator.add, registers, places, scale)
+    elif op == Op.SUB:
+        _sweep(operator.sub, registers, places, scale)
+    elif op == Op.MUL:
+        _sweep(operator.mul, registers, places, scale)
+    elif op == Op.DIV:
+        _sweep(operator.truediv, registers, places, scale)
+    elif op == Op.COS:
+        _sweep(_cos, registers, places, scale)
+    elif op == Op.LOG:
+        _sweep(_log, registers, places, scale)
+    elif op == Op.EXP:
+        _sweep(_exp, registers, places, scale)
+    elif op == Op.FLIP:
+        _sweep(_flip, registers, places, scale)
+    else:
+        _sweep(_set, registers, places, scale)
+
+
+@inlined
+def _sweep(
+    combine: Callable[[Vector, Vector], Vector],
+    registers: Floats,
+    places: tuple[int, int, int],
+    scale: float,
+) -> None:
+    target, operand, rows = places
     for lane in range(0, rows, LANES):
-        value = load(registers, operand + lane) * scale
-        result = _combine(op, load(registers, target + lane), value)
+        result = combine(load(registers, target + lane), load(registers, operand + lane) * scale)
         size = absolute(result)
         store(registers, target + lane, where((size >= SMALLEST) & (size <= LARGEST), result, 0.0))
 
 
 @inlined
-def _combine(op: int, target: Vector, operand: Vector) -> Vector:
-    if op == Op.ADD:
-        return target + operand
-    if op == Op.SUB:
-        return target - operand
-    if op == Op.MUL:
-        return target * operand
-    if op == Op.DIV:
-        return target / operand
-    if op == Op.COS:
-        return cos(operand)
-    if op == Op.LOG:
-        return log_abs(operand)
-    if op == Op.EXP:
-        return exp(operand)
-    if op == Op.FLIP:
-        return where(target < operand, 0.0 - target, target)
+def _set(_: Vector, operand: Vector) -> Vector:
     return operand
+
+
+@inlined
+def _cos(_: Vector, operand: Vector) -> Vector:
+    return cos(operand)
+
+
+@inlined
+def _log(_: Vector, operand: Vector) -> Vector:
+    return log_abs(operand)
+
+
+@inlined
+def _exp(_: Vector, operand: Vector) -> Vector:
+    return exp(operand)
+
+
+@inlined
+def _flip(target: Vector, operand: Vector) -> Vector:
+    return where(target < operand, 0.0 - target, target)

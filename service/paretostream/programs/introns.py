@@ -18,15 +18,15 @@ def strip_introns(genome: Code, outputs: int, out: Code) -> int:
     needed = outputs
     first = len(out)
     for position in range(len(genome) - 1, -1, -1):
-        instruction = genome[position]
+        instruction = genome[np.uint64(position)]
         # Free of branches, since evolved code gives the CPU nothing to predict them by.
-        live = (needed >> np.int64(instruction["target"])) & 1
-        overwrites = (OVERWRITING_OPS >> np.int64(instruction["op"])) & live
-        reads = np.int64(instruction["source"] == Source.REGISTER) & live
-        needed &= ~(overwrites << np.int64(instruction["target"]))
-        needed |= reads << (np.int64(instruction["index"]) & 7)
-        out[first - 1] = instruction
-        first -= live
+        target = np.int64(instruction["target"])
+        overwritten = ((OVERWRITING_OPS >> np.int64(instruction["op"])) & 1) << target
+        live = needed >> target
+        reads = live & np.int64(instruction["source"] == Source.REGISTER)
+        needed = (needed & ~overwritten) | reads << (np.int64(instruction["index"]) & 7)
+        out[np.uint64(first - 1)] = instruction
+        first -= live & 1
     return first
 
 

@@ -15,6 +15,8 @@ from platformdirs import user_cache_path
 from xxhash import xxh3_64
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Record = Any
+"""One element of a structured array. Kernels read and set its fields by name."""
 
 # Kernels allocate nothing, so they can do without reference counts, which would otherwise cost
 # more than the arithmetic in every small helper that takes an array.

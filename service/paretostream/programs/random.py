@@ -33,6 +33,12 @@ def below(state: Generator, limit: int) -> int:
 
 
 @helper
+def coin_flips(state: Generator) -> int:
+    """Sixty-four fair bits."""
+    return np.int64(_next(state))
+
+
+@helper
 def uniform(state: Generator) -> float:
     return float(np.int64(_next(state) >> np.uint64(11))) * 2.0**-53
 

@@ -62,6 +62,27 @@ def transpose(sets: BitSets, count: int, out: BitSets) -> None:
             store(out, word * WIDTH + lane, column)
 
 
+@inlined
+def swap_bits(sets: BitSets, one: int, other: int) -> None:
+    """Exchange two bits in every set."""
+    for lane in range(0, WIDTH, LANES):
+        here, there = (one >> 6) * WIDTH + lane, (other >> 6) * WIDTH + lane
+        differs = ((load(sets, here) >> (one & 63)) ^ (load(sets, there) >> (other & 63))) & 1
+        store(sets, here, load(sets, here) ^ (differs << (one & 63)))
+        store(sets, there, load(sets, there) ^ (differs << (other & 63)))
+
+
+@inlined
+def first_equal(sets: BitSets, item: int) -> int:
+    """The first item with the same set as this one, which may be itself."""
+    first = item
+    for lane in range(item // LANES * LANES, -1, -LANES):
+        low, high = load(sets, lane), load(sets, WIDTH + lane)
+        equals = pack((low == sets[0, item]) & (high == sets[1, item]))
+        first = lane + popcount(~equals & (equals - 1)) if equals else first
+    return first
+
+
 @helper
 def mark_point_front(solvers: BitSets, points: int, hosts: int, front: Flags) -> int:
     """Mark the points that no other dominates in distinctions, and count them.
@@ -71,12 +92,7 @@ def mark_point_front(solvers: BitSets, points: int, hosts: int, front: Flags) ->
     """
     size = 0
     for point in range(points):
-        repeats = 0
-        for lane in range(0, point, LANES):
-            low = load(solvers, lane) == solvers[0, point]
-            high = load(solvers, WIDTH + lane) == solvers[1, point]
-            repeats |= pack(low & high) & _first_bits(point - lane)
-        front[point] = repeats == 0 and 0 < size_of(solvers, point) < hosts
+        front[point] = 0 < size_of(solvers, point) < hosts and first_equal(solvers, point) == point
         size += front[point]
     return size
 
@@ -135,7 +151,7 @@ def share_points(
 
 @helper
 def share_hosts(solvers: BitSets, points: int, rivals: Flags, scores: Floats) -> None:
-    """Each host's sum, over the points it solves, of 1 / (1 + that point's solvers among rivals)."""
+    """Each host's sum, over the points it solves, of 1 / (1 + the point's solvers among rivals)."""
     low, high = _as_set(rivals, len(rivals))
     scores[:] = 0
     for point in range(points):

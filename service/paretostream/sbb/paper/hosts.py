@@ -3,8 +3,8 @@
 import numpy as np
 
 from paretostream.programs.blocks import clear_bids, place_bid
-from paretostream.programs.jit import helper, inlined
-from paretostream.programs.lanes import LANES, load, pack, popcount, repeat, where
+from paretostream.programs.jit import Record, helper, inlined
+from paretostream.programs.lanes import LANES, Vector, load, pack, popcount, repeat, where
 from paretostream.sbb.paper.points import GAP_LANE
 from paretostream.sbb.paper.state import (
     HOSTS,
@@ -48,13 +48,14 @@ def _evaluate(state: PaperState) -> None:
 
 
 @inlined
-def _winning_labels(symbionts: Symbionts, host: np.void, lane: int) -> object:
+def _winning_labels(symbionts: Symbionts, host: Record, lane: int) -> Vector:
     """The label of the highest bid. Of equal bids the lowest label wins, as in a model."""
     best, winner = repeat(np.float32(-np.inf)), repeat(np.int32(0))
     for place in range(host["size"]):
-        slot = host["members"][place]
+        slot = np.uint16(host["members"][place])
         bid, label = load(symbionts.bids, slot * WIDTH + lane), symbionts.info[slot]["label"]
-        winner = where((bid > best) | ((bid == best) & (winner > label)), label, winner)
+        winner = where(bid == best, where(winner < label, winner, label), winner)
+        winner = where(bid > best, label, winner)
         best = where(bid > best, bid, best)
     return winner
 
@@ -120,6 +121,6 @@ def _champion_bids(state: PaperState, rows: int) -> bool:
     clear_bids(scratch.bids, len(state.stream.classes), rows)
     for slot in host["members"][: host["size"]]:
         info = symbionts.info[slot]
-        code, label = symbionts.code[slot][info["first"] :], np.int64(info["label"])
+        code, label = symbionts.code[slot][: info["size"]], np.int64(info["label"])
         place_bid(code, label, scratch.block, rows, scratch.registers, scratch.bids)
     return True

@@ -5,7 +5,7 @@ from paretostream.programs.lanes import LANES, load, pack
 from paretostream.programs.random import Generator, below, uniform
 from paretostream.sbb.paper.state import HOSTS, KEPT_POINTS, POINTS, PaperState, Points
 from paretostream.sbb.paper.symbionts import update_bids
-from paretostream.sbb.pareto import WIDTH, has, mark_best, mark_point_front, share_points
+from paretostream.sbb.pareto import WIDTH, mark_best, mark_point_front, share_points, swap_bits
 from paretostream.sbb.parts import gen_points, implements, select_points
 from paretostream.sbb.window import EMPTY, Window, draw_member
 
@@ -82,7 +82,4 @@ def _swap_in(state: PaperState, point: int, vacant: int) -> None:
     for slot in symbionts.order[: symbionts.tally[0]["symbionts"]]:
         symbionts.bids[slot, vacant] = symbionts.bids[slot, point]
     # Hosts are selected on the points that they were all tested on, so outcomes trade places.
-    for host in range(HOSTS):
-        differs = int(has(solved, host, point) != has(solved, host, vacant))
-        solved[point >> 6, host] ^= differs << (point & 63)
-        solved[vacant >> 6, host] ^= differs << (vacant & 63)
+    swap_bits(solved, point, vacant)

@@ -84,7 +84,7 @@ class PaperProfile(Profile):
         host = self.state.hosts[symbionts.tally["champion"][0]]
         slots = host["members"][: host["size"]]
         members = tuple(
-            Symbiont(int(info["label"]), code[info["first"] :])
+            Symbiont(int(info["label"]), code[: info["size"]])
             for info, code in zip(symbionts.info[slots], symbionts.code[slots], strict=True)
         )
         rows_per_count = stream.classes["rows"] / np.maximum(stream.classes["scored"], 1)

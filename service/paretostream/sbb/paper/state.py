@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paretostream.programs.instructions import INSTRUCTION, Code
-from paretostream.programs.interpreter import Floats, aligned_zeros
+from paretostream.programs.interpreter import Floats, aligned_zeros, padded
 from paretostream.records.cells import Cells
 from paretostream.sbb.pareto import WIDTH, BitSets, Flags
 from paretostream.sbb.stream import Records, Stream
@@ -25,10 +25,14 @@ PLAN = np.dtype(
 TALLY = np.dtype(
     [("symbionts", "i8"), ("point_front", "i8"), ("host_front", "i8"), ("champion", "i8")]
 )
-HOST = np.dtype([("size", "i2"), ("members", "i2", MAX_MEMBERS)])
+HOST = np.dtype([("size", "i2"), ("members", "i2", padded(MAX_MEMBERS))])
 SYMBIONT = np.dtype(
-    [("label", "i4"), ("length", "i4"), ("first", "i4"), ("hosts", "i4"), ("position", "i4")]
+    [("label", "i4"), ("length", "i4"), ("size", "i4"), ("hosts", "i2"), ("position", "i2"), ("fingerprint", "i8")]
 )
+GENE = np.dtype([("op", "u2"), ("target", "u2"), ("source", "u2"), ("index", "u2")])
+"""An instruction without the constants, which the paper's programs do not have."""
+
+Genome = Records
 
 
 class Points(NamedTuple):
@@ -42,9 +46,9 @@ class Points(NamedTuple):
 
 class Symbionts(NamedTuple):
     info: Records
-    genomes: Code
+    genomes: Genome
     code: Code
-    """Each genome without its introns, from `first` to the end."""
+    """Each genome's translation, `size` instructions long."""
     bids: Floats
     """Symbionts by points."""
     order: NDArray[np.int32]
@@ -63,6 +67,7 @@ class PaperScratch(NamedTuple):
     scores: Floats
     worth: Floats
     class_points: BitSets
+    genes: Genome
 
 
 class PaperState(NamedTuple):
@@ -86,7 +91,7 @@ def new_state(stream: Stream, window: Window) -> PaperState:
     )
     symbionts = Symbionts(
         np.zeros(MAX_SYMBIONTS, SYMBIONT),
-        np.zeros((MAX_SYMBIONTS, MAX_LENGTH), INSTRUCTION),
+        np.zeros((MAX_SYMBIONTS, MAX_LENGTH), GENE),
         np.zeros((MAX_SYMBIONTS, MAX_LENGTH), INSTRUCTION),
         aligned_zeros((MAX_SYMBIONTS, WIDTH), np.float32),
         np.arange(MAX_SYMBIONTS, dtype=np.int32),
@@ -101,6 +106,7 @@ def new_state(stream: Stream, window: Window) -> PaperState:
         np.zeros(WIDTH, np.float32),
         aligned_zeros((WIDTH + 1, WIDTH), np.float32),
         np.zeros((2, classes), np.int64),
+        np.zeros(MAX_LENGTH, GENE),
     )
     hosts, solved = np.zeros(HOSTS, HOST), aligned_zeros((2, WIDTH), np.int64)
     return PaperState(stream, window, np.zeros(1, PLAN), points, symbionts, hosts, solved, scratch)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from paretostream.programs.interpreter import Floats, run
-from paretostream.programs.introns import strip_introns
 from paretostream.programs.jit import helper
 from paretostream.records.cells import Cells
-from paretostream.sbb.paper.state import Symbionts
+from paretostream.sbb.paper.state import Genome, Symbionts
+from paretostream.sbb.paper.translation import translate
 from paretostream.sbb.pareto import WIDTH
 
 HASH_FACTORS = (np.arange(WIDTH, dtype=np.uint32) * 2 + 1) * np.uint32(0x9E3779B1)
@@ -34,9 +34,10 @@ def release(symbionts: Symbionts, slot: int) -> None:
 
 
 @helper
-def compile_genome(symbionts: Symbionts, slot: int) -> None:
-    genome = symbionts.genomes[slot][: symbionts.info[slot]["length"]]
-    symbionts.info[slot]["first"] = strip_introns(genome, np.int64(1), symbionts.code[slot])
+def compile_genome(symbionts: Symbionts, slot: int, spare: Genome) -> None:
+    info, code = symbionts.info[slot], symbionts.code[slot]
+    genome = symbionts.genomes[slot][: info["length"]]
+    info["size"], info["fingerprint"] = translate(genome, symbionts.origins, spare, code)
 
 
 @helper
@@ -44,7 +45,7 @@ def update_bids(
     symbionts: Symbionts, slot: int, cells: Cells, start: int, registers: Floats
 ) -> None:
     """Run a symbiont on the points from `start` on."""
-    code, bids = symbionts.code[slot][symbionts.info[slot]["first"] :], symbionts.bids[slot]
+    code, bids = symbionts.code[slot][: symbionts.info[slot]["size"]], symbionts.bids[slot]
     run(code, cells, np.int64(start), np.int64(WIDTH), registers, bids)
     signature = np.uint32(0)
     for point in range(WIDTH):
