@@ -47,7 +47,7 @@ class AllRowsRun:
         self.store, self.patterns, self.label = store, patterns, label
         self.random = generator(seed)
         self.population = new_population(len(store.fields), self.random)
-        self.arena = new_arena(store.rows)
+        self.arena = new_arena(store.rows, *np.bincount(patterns.targets))
         self.seconds, self.tournaments, self.error = 0.0, 0, math.inf
 
     def until(self, seconds: float) -> Check:

@@ -37,7 +37,7 @@ def test_errors_of_every_register_match_the_plain_interpreter(rows):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_children_of_the_two_cheapest_replace_the_two_dearest(seed):
-    patterns, random, arena = some_patterns(50), generator(seed), new_arena(50)
+    patterns, random, arena = some_patterns(50), generator(seed), new_arena(50, 700, 300)
     population, difficulties = new_population(3, random), np.zeros(50, np.int32)
     population.hits[:] = 7
     before = [population.program(individual).copy() for individual in range(125)]
@@ -48,7 +48,7 @@ def test_children_of_the_two_cheapest_replace_the_two_dearest(seed):
     assert len(set(ranked)) == 4
     tables = [mistakes(before[individual], patterns) for individual in ranked]
     wrong = np.array([table[:, table.sum(axis=0).argmin()] for table in tables])
-    costs = wrong[:, patterns.targets].mean(axis=1) + wrong[:, ~patterns.targets].mean(axis=1)
+    costs = wrong @ np.where(patterns.targets, 1 / 300, 1 / 700)
     assert list(arena.costs) == pytest.approx(list(costs))
     assert list(arena.costs) == sorted(arena.costs)
     assert list(difficulties) == list(wrong.sum(axis=0))

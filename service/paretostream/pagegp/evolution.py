@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paretostream.pagegp.block_sampler import BlockSampler
-from paretostream.pagegp.blocks import BlockStore
 from paretostream.pagegp.fitness import Patterns, count_errors
 from paretostream.pagegp.population import Population, new_population
 from paretostream.pagegp.settings import PageSettings
+from paretostream.pagegp.spool import Spool
 from paretostream.pagegp.subset_sampler import (
     SUBSET_SIZE,
     SubsetSampler,
@@ -24,11 +24,12 @@ TOURNAMENTS_PER_SUBSET = 6
 WORST_DIFFICULTY = TOURNAMENTS_PER_SUBSET * TOURNAMENT_SIZE
 
 
-def evolve(store: BlockStore, label: int, settings: PageSettings) -> tuple[Population, int]:
+def evolve(spool: Spool, label: int, settings: PageSettings) -> tuple[Population, int]:
     """Evolve programs that tell one label from the rest. Also count the tournaments held."""
-    random = generator(settings.seed)
+    store, random = spool.store, generator(settings.seed)
+    positives = int(spool.class_rows[label])
     population = new_population(len(store.fields), random)
-    arena = new_arena(min(store.rows, store.block_size))
+    arena = new_arena(min(store.rows, store.block_size), store.rows - positives, positives)
     blocks = BlockSampler(len(store), settings.sampling, WORST_DIFFICULTY, settings.seed)
     for _ in range(settings.block_selections):
         index = blocks.select()

@@ -75,12 +75,3 @@ def best_register(errors: Errors) -> int:
         if errors[register, 0] + errors[register, 1] < errors[best, 0] + errors[best, 1]:
             best = register
     return best
-
-
-@helper
-def cost(errors: Errors, targets: NDArray[np.bool_]) -> float:
-    """Table 3's cost of one register's errors: 1/(patterns of its class) for each."""
-    positives = 0
-    for row in range(len(targets)):
-        positives += targets[row]
-    return float(errors[0] / max(1, len(targets) - positives) + errors[1] / max(1, positives))

@@ -10,7 +10,6 @@ from paretostream.pagegp.fitness import (
     Machine,
     Patterns,
     best_register,
-    cost,
     count_errors,
     new_machine,
 )
@@ -37,14 +36,17 @@ class Arena(NamedTuple):
     """All the individuals, in some order. The first four compete, and end up ranked."""
     costs: NDArray[np.float64]
     errors: Errors
+    class_rows: NDArray[np.int64]
+    """Training rows of class 0 and of class 1."""
 
 
-def new_arena(rows: int) -> Arena:
+def new_arena(rows: int, negatives: int, positives: int) -> Arena:
     return Arena(
         machine=new_machine(MAX_LENGTH, rows),
         entrants=np.arange(POPULATION_SIZE, dtype=np.int64),
         costs=np.zeros(TOURNAMENT_SIZE),
         errors=np.zeros((REGISTERS, 2), np.int64),
+        class_rows=np.array([negatives, positives], np.int64),
     )
 
 
@@ -85,7 +87,7 @@ def _compete(
     arena: Arena,
     difficulties: NDArray[np.int32],
 ) -> float:
-    """Score an individual by its best register, and return its cost."""
+    """Score an individual by its best register. An error costs 1/(# in class), by Table 3."""
     errors, targets = arena.errors, patterns.targets
     for register in range(REGISTERS):
         errors[register, 0] = errors[register, 1] = 0
@@ -96,4 +98,5 @@ def _compete(
     outputs = arena.machine.registers[register]
     for row in range(len(difficulties)):
         difficulties[row] += (outputs[row] > 0) != targets[row]
-    return cost(errors[register], targets)
+    negatives, positives = arena.class_rows[0], arena.class_rows[1]
+    return float(errors[register, 0] / negatives + errors[register, 1] / positives)

@@ -46,7 +46,7 @@ def train_spooled(spool: Spool, settings: PageSettings) -> Trained:
     champions, tournaments = [], 0
     with announce_compiling():
         for label in labels:
-            population, held = evolve(spool.store, label, settings)
+            population, held = evolve(spool, label, settings)
             champions.append(pick_champion(population, spool.store, label))
             tournaments += held
     return Trained(build_model(champions, spool), spool.store.rows, tournaments, tuple(champions))
