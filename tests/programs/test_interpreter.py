@@ -97,4 +97,6 @@ def test_a_program_comes_back_from_its_text_bit_for_bit():
     for _ in range(200):
         code = random_program(random)
         categories = sorted(set(categories_in(code)))
-        assert assemble(disassemble(code, categories), FIELDS, categories).tobytes() == code.tobytes()
+        assert (
+            assemble(disassemble(code, categories), FIELDS, categories).tobytes() == code.tobytes()
+        )

@@ -20,7 +20,10 @@ pytestmark = pytest.mark.parametrize("profile", ["paper", "default"])
 
 @cache
 def digest(profile, sizes=(ROWS,), seed=0, restoring=False):
-    learner, stream = Learner(Settings(profile=profile, seed=seed), Schema()), mixed_stream(ROWS, 0.03)
+    learner, stream = (
+        Learner(Settings(profile=profile, seed=seed), Schema()),
+        mixed_stream(ROWS, 0.03),
+    )
     cuts = itertools.accumulate(itertools.cycle(sizes), initial=0)
     for start, stop in itertools.pairwise(cuts):
         if start >= ROWS:
@@ -30,14 +33,16 @@ def digest(profile, sizes=(ROWS,), seed=0, restoring=False):
             learner.champion()
             learner = Learner.restore(learner.snapshot())
     assert len(learner.champion().classes) == 3
-    return f"{learner.digest()} {learner.champion().probabilities(stream).tobytes().hex()}"
+    return f"{learner.digest()} {learner.champion().bids(stream).tobytes().hex()}"
 
 
 def digest_elsewhere(profile, **environment):
     code = f"from tests.sbb.test_determinism import digest; print(digest({profile!r}))"
     root = Path(__file__).parents[2]
     command = [sys.executable, "-c", code]
-    return subprocess.check_output(command, cwd=root, env=os.environ | environment, text=True).strip()
+    return subprocess.check_output(
+        command, cwd=root, env=os.environ | environment, text=True
+    ).strip()
 
 
 @pytest.mark.parametrize("sizes", [(1,), (7,), (255, 1, 257, 16)])

@@ -24,7 +24,14 @@ def as_sets(rows):
 
 
 @pytest.fixture(
-    params=[(1, 1, 0.5), (5, 9, 0.5), (17, 65, 0.9), (65, 17, 0.2), (120, 120, 0.97), (70, 128, 0.5)]
+    params=[
+        (1, 1, 0.5),
+        (5, 9, 0.5),
+        (17, 65, 0.9),
+        (65, 17, 0.2),
+        (120, 120, 0.97),
+        (70, 128, 0.5),
+    ]
 )
 def outcomes(request):
     """By host and then by point, with repeated hosts, repeated points and trivial points."""

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from paretostream.programs.instructions import LARGEST, Code
 from paretostream.programs.interpreter import BLOCK, Floats, run
-from paretostream.programs.jit import helper
+from paretostream.programs.jit import as_int, helper
 from paretostream.programs.lanes import LANES, load, store, where
 from paretostream.records.cells import MISSING, Cells
 
@@ -39,7 +39,7 @@ def place_bid(
 ) -> None:
     """Raise a class's bids to this program's, where those are higher."""
     offer = bids[len(bids) - 1]
-    run(code, block, np.int64(0), rows, registers, offer)  # type: ignore[arg-type]
+    run(code, block, as_int(0), rows, registers, offer)
     for lane in range(0, rows, LANES):
         new, old = load(offer, lane), load(bids, label * BLOCK + lane)
         store(bids, label * BLOCK + lane, where(new > old, new, old))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from paretostream.programs.instructions import INSTRUCTION, Code, Op, Source
-from paretostream.programs.jit import kernel
+from paretostream.programs.jit import as_int, kernel
 
 OVERWRITING_OPS = 1 << Op.SET | 1 << Op.COS | 1 << Op.LOG | 1 << Op.EXP
 """Bits of the operations that do not read their target."""
@@ -20,11 +20,11 @@ def strip_introns(genome: Code, outputs: int, out: Code) -> int:
     for position in range(len(genome) - 1, -1, -1):
         instruction = genome[np.uint64(position)]
         # Free of branches, since evolved code gives the CPU nothing to predict them by.
-        target = np.int64(instruction["target"])
-        overwritten = ((OVERWRITING_OPS >> np.int64(instruction["op"])) & 1) << target
+        target = as_int(instruction["target"])
+        overwritten = ((OVERWRITING_OPS >> as_int(instruction["op"])) & 1) << target
         live = needed >> target
-        reads = live & np.int64(instruction["source"] == Source.REGISTER)
-        needed = (needed & ~overwritten) | reads << (np.int64(instruction["index"]) & 7)
+        reads = live & as_int(instruction["source"] == Source.REGISTER)
+        needed = (needed & ~overwritten) | reads << (as_int(instruction["index"]) & 7)
         out[np.uint64(first - 1)] = instruction
         first -= live & 1
     return first

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 from platformdirs import user_cache_path
 from xxhash import xxh3_64
@@ -17,6 +18,8 @@ from xxhash import xxh3_64
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any
 """One element of a structured array. Kernels read and set its fields by name."""
+as_int = cast(Callable[[Any], int], np.int64)
+"""A plain 64-bit integer. numba compiles a callee anew for each narrower type and each literal."""
 
 # Kernels allocate nothing, so they can do without reference counts, which would otherwise cost
 # more than the arithmetic in every small helper that takes an array.

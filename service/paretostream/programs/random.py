@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from paretostream.programs.jit import helper
+from paretostream.programs.jit import as_int, helper
 
 Generator = NDArray[np.uint64]
 
@@ -13,7 +13,7 @@ _SECOND_MIX = np.uint64(0x94D049BB133111EB)
 
 
 def generator(seed: int) -> Generator:
-    return np.random.SeedSequence(seed).generate_state(1, np.uint64)
+    return np.random.SeedSequence(seed).generate_state(1, np.uint64).astype(np.uint64)
 
 
 @helper
@@ -29,18 +29,18 @@ def _next(state: Generator) -> np.uint64:
 def below(state: Generator, limit: int) -> int:
     """An integer from 0 to limit − 1, for a limit under 2^32."""
     scaled = (_next(state) >> np.uint64(32)) * np.uint64(limit)
-    return np.int64(scaled >> np.uint64(32))  # type: ignore[return-value]
+    return as_int(scaled >> np.uint64(32))
 
 
 @helper
 def coin_flips(state: Generator) -> int:
     """Sixty-four fair bits."""
-    return np.int64(_next(state))
+    return as_int(_next(state))
 
 
 @helper
 def uniform(state: Generator) -> float:
-    return float(np.int64(_next(state) >> np.uint64(11))) * 2.0**-53
+    return float(as_int(_next(state) >> np.uint64(11))) * 2.0**-53
 
 
 @helper

@@ -3,7 +3,7 @@
 import numpy as np
 
 from paretostream.programs.blocks import clear_bids, place_bid
-from paretostream.programs.jit import Record, helper, inlined
+from paretostream.programs.jit import Record, as_int, helper, inlined
 from paretostream.programs.lanes import LANES, Vector, load, pack, popcount, repeat, where
 from paretostream.sbb.paper.points import GAP_LANE
 from paretostream.sbb.paper.state import (
@@ -121,6 +121,6 @@ def _champion_bids(state: PaperState, rows: int) -> bool:
     clear_bids(scratch.bids, len(state.stream.classes), rows)
     for slot in host["members"][: host["size"]]:
         info = symbionts.info[slot]
-        code, label = symbionts.code[slot][: info["size"]], np.int64(info["label"])
+        code, label = symbionts.code[slot][: info["size"]], as_int(info["label"])
         place_bid(code, label, scratch.block, rows, scratch.registers, scratch.bids)
     return True

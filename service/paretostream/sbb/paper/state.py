@@ -27,7 +27,14 @@ TALLY = np.dtype(
 )
 HOST = np.dtype([("size", "i2"), ("members", "i2", padded(MAX_MEMBERS))])
 SYMBIONT = np.dtype(
-    [("label", "i4"), ("length", "i4"), ("size", "i4"), ("hosts", "i2"), ("position", "i2"), ("fingerprint", "i8")]
+    [
+        ("label", "i4"),
+        ("length", "i4"),
+        ("size", "i4"),
+        ("hosts", "i2"),
+        ("position", "i2"),
+        ("fingerprint", "i8"),
+    ]
 )
 GENE = np.dtype([("op", "u2"), ("target", "u2"), ("source", "u2"), ("index", "u2")])
 """An instruction without the constants, which the paper's programs do not have."""

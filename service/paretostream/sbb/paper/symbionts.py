@@ -3,7 +3,7 @@
 import numpy as np
 
 from paretostream.programs.interpreter import Floats, run
-from paretostream.programs.jit import helper
+from paretostream.programs.jit import as_int, helper
 from paretostream.records.cells import Cells
 from paretostream.sbb.paper.state import Genome, Symbionts
 from paretostream.sbb.paper.translation import translate
@@ -46,7 +46,7 @@ def update_bids(
 ) -> None:
     """Run a symbiont on the points from `start` on."""
     code, bids = symbionts.code[slot][: symbionts.info[slot]["size"]], symbionts.bids[slot]
-    run(code, cells, np.int64(start), np.int64(WIDTH), registers, bids)
+    run(code, cells, as_int(start), as_int(WIDTH), registers, bids)
     signature = np.uint32(0)
     for point in range(WIDTH):
         word = np.float32(bids[point]).view(np.uint32)

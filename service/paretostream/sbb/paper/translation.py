@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from paretostream.programs.instructions import REGISTERS, Code, Op, Source
 from paretostream.programs.introns import strip_introns
-from paretostream.programs.jit import Record, helper, inlined
+from paretostream.programs.jit import Record, as_int, helper, inlined
 from paretostream.sbb.paper.state import Genome
 
 KEEPS_TARGET = 1 << Op.ADD | 1 << Op.SUB
@@ -27,10 +27,10 @@ def translate(
 ) -> tuple[int, int]:
     """Fill the start of `code`. Returns how many instructions that took, and a hash of them."""
     zeros, size, fingerprint = (1 << REGISTERS) - 1, 0, 0
-    for gene in spare[strip_introns(genome, np.int64(1), spare) :]:
+    for gene in spare[strip_introns(genome, as_int(1), spare) :]:
         # Flags are 0 or 1, not branches, which the CPU could not predict.
-        op, target, index = np.int64(gene["op"]), np.int64(gene["target"]), np.int64(gene["index"])
-        reads_register = np.int64(gene["source"] == Source.REGISTER)
+        op, target, index = as_int(gene["op"]), as_int(gene["target"]), as_int(gene["index"])
+        reads_register = as_int(gene["source"] == Source.REGISTER)
         zero_operand, was_zero = (zeros >> (index & 7)) & reads_register, (zeros >> target) & 1
         keeps = (KEEPS_TARGET >> op) & zero_operand
         is_zero = ((keeps | KEEPS_ZERO >> op) & was_zero) | ((GIVES_ZERO >> op) & zero_operand)

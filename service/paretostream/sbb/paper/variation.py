@@ -1,12 +1,17 @@
 """GenTeams: new hosts by crossover, by deleting and adding members, and by mutating clones."""
 
-import numpy as np
-
-from paretostream.programs.jit import Record, helper, inlined
-from paretostream.programs.random import Generator, below, chance, coin_flips
+from paretostream.programs.jit import Record, as_int, helper, inlined
 from paretostream.programs.lanes import LANES, load, pack
+from paretostream.programs.random import Generator, below, chance, coin_flips
 from paretostream.sbb.paper.programs import draw_program, mutate_program
-from paretostream.sbb.paper.state import HOSTS, KEPT_HOSTS, MAX_LENGTH, MAX_MEMBERS, PaperState, Symbionts
+from paretostream.sbb.paper.state import (
+    HOSTS,
+    KEPT_HOSTS,
+    MAX_LENGTH,
+    MAX_MEMBERS,
+    PaperState,
+    Symbionts,
+)
 from paretostream.sbb.paper.symbionts import (
     bids_like_another,
     compile_genome,
@@ -72,7 +77,7 @@ def _places(host: Record, slot: int) -> int:
     found = 0
     for lane in range(0, MAX_MEMBERS, LANES):
         found |= pack(load(host["members"], lane) == slot) << lane
-    return found & ((1 << host["size"]) - 1)
+    return found & ((1 << as_int(host["size"])) - 1)
 
 
 @inlined
