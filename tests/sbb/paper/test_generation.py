@@ -99,7 +99,8 @@ def test_a_mutant_is_a_new_symbiont_that_mostly_keeps_its_label_and_bids_differe
     assert np.array_equal(symbionts.genomes[parents], genomes)
     # A tenth redraw their label, and half of those get the same one of two.
     assert np.mean(same_label) == pytest.approx(0.95, abs=0.02)
-    assert np.mean(same_bids) < 0.2
+    # Most single mutations touch only introns, and a mutant gets four tries.
+    assert np.mean(same_bids) < 0.35
 
 
 def test_points_are_distinct_rows_of_the_stream(state):
