@@ -119,3 +119,10 @@ def test_options_that_leave_nothing_to_learn_are_warned_of(tmp_path, options, ca
     log.send("rows.labels", [{"ref": f"p{number}", "fraud": True} for number in range(30)])
     with Training(tmp_path, log, **options) as training:
         assert cause in training.catch_up().warnings[-1]
+
+
+def test_labels_that_differ_only_in_spelling_are_warned_of(tmp_path):
+    log = MemoryLog()
+    log.send("rows", [*easy_records(100), {"x": 3, "class": "Rare"}])
+    with Training(tmp_path, log) as training:
+        assert "'rare', 'Rare' look alike" in training.catch_up().warnings[0]

@@ -9,6 +9,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
+from paretostream.durable import write_atomically
 from paretostream.errors import UserError
 from paretostream.model.model import Calibration, Decision, Model, Symbiont, Usage
 from paretostream.programs.assembly import assemble, disassemble
@@ -101,15 +102,7 @@ def save(model: Model, path: Path) -> None:
 
 
 def _replace(path: Path, data: bytes) -> None:
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    write_atomically(path, data, path.with_name(f".{path.name}.{os.getpid()}.partial"))
 
 
 def load(path: Path) -> Model:

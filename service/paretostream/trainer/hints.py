@@ -1,8 +1,9 @@
-"""Warnings of options that fail no record, and yet leave nothing useful to learn."""
+"""Warnings of mistakes that fail no record, and yet spoil what is learned."""
 
 from collections.abc import Iterator
 
 from paretostream.model.answers import some_names
+from paretostream.records.labels import lookalikes
 from paretostream.trainer.config import Source
 from paretostream.trainer.report import JoinCounts, Report
 from paretostream.trainer.trainer import Trainer
@@ -17,6 +18,8 @@ def hints(trainer: Trainer, learning: Report) -> Iterator[str]:
         yield "no record has matched --where yet"
     if intake.join is not None and _nothing_joins(options.source, intake.join.state.counts):
         yield "no label has met its event yet: check --id-field, --label-id-field and --label-wait"
+    for group in lookalikes(learning.class_rows)[:1]:
+        yield f"the labels {some_names(group)} look alike, but are learned as different classes"
     if learning.rows_learned < ENOUGH_ROWS:
         return
     classes, positive = list(learning.class_rows), options.settings.positive

@@ -4,6 +4,7 @@ import logging
 import os
 from pathlib import Path
 
+from paretostream.durable import write_atomically
 from paretostream.errors import UserError
 from paretostream.trainer.checkpoint import DamagedCheckpoint, dumps, loads
 from paretostream.trainer.state import Checkpoint
@@ -48,7 +49,8 @@ class CheckpointStore:
         number = int(older[-1].name[-_DIGITS:]) + 1 if older else 1
         path = self._directory / f"checkpoint-{number:0{_DIGITS}}"
         data = dumps(checkpoint)
-        _write_atomically(path, data)
+        write_atomically(path, data, self._directory / "checkpoint.partial")
+        _sync(self._directory)
         obsolete = set(older) - {self._newest_good}
         self._newest_good, self.last_bytes = path, len(data)
         for old in obsolete:
@@ -58,17 +60,9 @@ class CheckpointStore:
         return sorted(self._directory.glob(_NAMES))
 
 
-def _write_atomically(path: Path, data: bytearray) -> None:
-    partial = path.with_name("checkpoint.partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-    directory = os.open(path.parent, os.O_RDONLY)
+def _sync(folder: Path) -> None:
+    """The new name must be on disk before the log is trimmed."""
+    directory = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(directory)
     finally:
