@@ -70,6 +70,13 @@ def categories(random, rows, classes, fields, levels, contrast, imbalance):
     return as_batch(columns, labels, categorical=fields)
 
 
+def dates(random, rows):
+    """A few telling numbers beside two text fields of many values, which tell nothing."""
+    batch = linear(random, rows, 4, 2.0, 0.15)
+    idle = random.integers(300, size=(2, rows))
+    return as_batch([*idle, *batch.cells], batch.labels, categorical=2)
+
+
 PROBLEMS = {
     "8 clusters": (2_000, clusters, 8, 20, 8, 2, 1.0, 20),
     "2 clusters": (1_000, clusters, 2, 10, 6, 4, 1.0, 10),
@@ -80,6 +87,7 @@ PROBLEMS = {
     "plane": (3_000, linear, 6, 100.0, 0.1),
     "rules": (4_000, rules, 4),
     "categories": (2_500, categories, 4, 50, 4, 1.2, 8),
+    "dates": (3_000, dates),
 }
 
 

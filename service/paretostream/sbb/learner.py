@@ -160,7 +160,7 @@ class Learner:
         profile, vocabulary = self._profile, self._vocabulary
         labels, columns = vocabulary.familiar_labels(batch), vocabulary.columns(batch)
         familiar = batch if len(labels) == len(batch) else batch.take(slice(len(labels)))
-        cells = np.require(profile.encode(familiar).cells, requirements="CW")
+        cells = np.require(profile.encode(familiar).cells, requirements=["C", "W"])
         row = advance(profile.state, cells, columns, labels, 0)
         while profile.state.stream.clock["review"][0]:
             profile.state.stream.clock["review"] = False

@@ -6,7 +6,7 @@ it stays on, as a case that they have failed before, until its place is needed.
 
 import numpy as np
 
-from paretostream.programs.jit import inlined
+from paretostream.programs.jit import as_int, inlined
 from paretostream.programs.lanes import LANES
 from paretostream.sbb.default.state import HOSTS, DefaultState
 from paretostream.sbb.pareto import WIDTH, mark_point_front
@@ -25,7 +25,7 @@ def _select_points(state: DefaultState) -> None:
     members = 0
     for point in points.archive[: tally["archive"]]:
         if points.archived[point]:
-            _list(state, np.int64(point), members)
+            _list(state, as_int(point), members)
             members += 1
     count = _list_candidates(state, members)
     mark_point_front(scratch.solvers, count, HOSTS, scratch.front)

@@ -1,5 +1,7 @@
 """Fields that would mislead a program: clocks, and those that have left the stream."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,6 +12,7 @@ from paretostream.sbb.window import Window
 
 PAIRS = 256
 """Rows of each class that are looked at."""
+FEW_CATEGORIES = 16
 MIN_PAIRS = 16
 CLOCK_AGREEMENT = 0.97
 RECENT_SHARE = 0.1
@@ -21,7 +24,7 @@ def survey_fields(window: Window, slots: NDArray[np.intp], blur: float) -> Sprea
     labels = window.slots["label"][slots]
     by_class = [slots[labels == label] for label in np.unique(labels)]
     sample = window.rows[np.concatenate([_spaced(members) for members in by_class])]
-    spreads = np.column_stack([_spreads(sample), np.full(sample.shape[1], blur)])
+    spreads = np.column_stack([_spreads(sample), np.full(sample.shape[1], blur), _variety(sample)])
     spreads[_clocks(window, by_class) | _vanished(window, slots), WIDTH] = UNUSABLE
     return spreads
 
@@ -33,7 +36,14 @@ def _spreads(rows: Cells) -> Spreads:
     trim = last // 20 * (ordered[last // 20, fields] < ordered[last - last // 20, fields])
     low, high = ordered[trim, fields], ordered[last - trim, fields]
     with np.errstate(over="ignore"):
-        return np.nan_to_num(np.column_stack([low, high - low]))
+        return np.asarray(np.nan_to_num(np.column_stack([low, high - low])))
+
+
+def _variety(rows: Cells) -> NDArray[np.float64]:
+    """Among many categories, some always look telling by chance."""
+    bits = np.sort(np.maximum(bits_of(rows), MISSING_BITS), axis=0)
+    distinct = (bits[1:] != bits[:-1]).sum(axis=0) + 1
+    return np.array([round(math.log(max(count / FEW_CATEGORIES, 1)), 2) for count in distinct])
 
 
 def _spaced(slots: NDArray[np.intp]) -> NDArray[np.intp]:
@@ -64,5 +74,5 @@ def _vanished(window: Window, slots: NDArray[np.intp]) -> Flags:
     if not len(older) or len(np.unique(window.slots["label"][recent])) < 2:
         return np.zeros(window.rows.shape[1], np.bool_)
     had = (bits_of(window.rows[_spaced(older)]) != MISSING_BITS).mean(axis=0) > 0.05
-    gone: Flags = (bits_of(window.rows[recent]) == MISSING_BITS).all(axis=0)
-    return had & gone
+    gone: Flags = had & (bits_of(window.rows[recent]) == MISSING_BITS).all(axis=0)
+    return gone

@@ -3,7 +3,7 @@
 import numpy as np
 
 from paretostream.programs.interpreter import Floats
-from paretostream.programs.jit import helper, inlined
+from paretostream.programs.jit import as_int, helper, inlined
 from paretostream.programs.lanes import LANES, load, repeat, store, total
 from paretostream.records.cells import Cells
 from paretostream.sbb.default.prices import easing, price
@@ -29,7 +29,7 @@ def enter_term(lesson: Lesson) -> None:
     header, terms, focus, fit = lesson.header[0], lesson.terms, lesson.focus, lesson.fit
     term, rows = header["terms"], header["rows"]
     factors, values = terms.factors[term][: terms.sizes[term]], focus.values[term]
-    multiply_out(factors, focus.cells, np.int64(0), rows, lesson.work[0], values)
+    multiply_out(factors, focus.cells, as_int(0), rows, lesson.work[0], values)
     _measure_border(lesson, term)
     ridge = _ridge(lesson, term)
     pivot = fit.border[term] * (1 + DAMPING) + ridge
@@ -58,7 +58,11 @@ def enter_term(lesson: Lesson) -> None:
 def _ridge(lesson: Lesson, term: int) -> float:
     terms = lesson.terms
     _, stiffness = price(terms.factors[term][: terms.sizes[term]], lesson.spreads)
-    return float(lesson.header[0]["ridge"] * stiffness / easing(stiffness, terms.weights[term]))
+    return float(
+        lesson.header[0]["ridge"]
+        * stiffness
+        / easing(stiffness, terms.weights[term], lesson.spreads)
+    )
 
 
 @inlined

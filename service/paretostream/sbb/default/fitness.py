@@ -6,7 +6,7 @@ from paretostream.programs.blocks import clear_bids, place_bid
 from paretostream.programs.functions import exp, log_abs
 from paretostream.programs.instructions import Source
 from paretostream.programs.interpreter import run
-from paretostream.programs.jit import helper, inlined
+from paretostream.programs.jit import as_int, helper, inlined
 from paretostream.programs.lanes import LANES, Vector, absolute, load, pack, repeat, store, where
 from paretostream.sbb.default.fit import dot
 from paretostream.sbb.default.prices import UNUSABLE, WIDTH, price, weight_charge
@@ -47,7 +47,7 @@ def measure_symbiont(state: DefaultState, label: int, slot: int) -> None:
     for term in range(1, read_terms(code, state.spreads, terms)):
         size, stiffness = price(terms.factors[term][: terms.sizes[term]], state.spreads)
         symbiont["size"] += size
-        symbiont["weight"] += weight_charge(stiffness, terms.weights[term])
+        symbiont["weight"] += weight_charge(stiffness, terms.weights[term], state.spreads)
     for instruction in code:
         if (
             instruction["source"] > Source.ONE.value
@@ -103,7 +103,7 @@ def differentiate(state: DefaultState, host: int, label: int) -> None:
 @implements(evaluate, DefaultState)
 def _evaluate(state: DefaultState) -> None:
     population, points = state.population, state.tally[0]["points"]
-    update_losses(state, np.int64(population.ranking[HOSTS - 1]), np.int64(0), points)
+    update_losses(state, as_int(population.ranking[HOSTS - 1]), as_int(0), points)
     for host in range(HOSTS):
         fitness = dot(population.losses[host], state.scratch.weights, points)
         for label, standing in enumerate(state.classes):

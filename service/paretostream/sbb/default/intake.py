@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from paretostream.programs.jit import helper, inlined
+from paretostream.programs.jit import Record, as_int, helper, inlined
 from paretostream.programs.random import uniform
 from paretostream.sbb.default.points import MIN_CLASS_ROWS, release_point, trusted_rows
 from paretostream.sbb.default.state import DISTRUSTED, HELD_OUT, OUTSIDE, DefaultState
@@ -69,7 +69,7 @@ def _shift_stream(state: DefaultState, row: int, label: int) -> None:
 
 
 @helper
-def watch_errors(standing: np.void, wrong: bool, now: int) -> bool:
+def watch_errors(standing: Record, wrong: bool, now: int) -> bool:
     """Page's test for a jump in one class's error rate, as a likelihood ratio. True on alarm."""
     usual = (standing["errors"] + 1) / (standing["trials"] + 2)
     jumped = usual * JUMP / (usual * JUMP + 1 - usual)
@@ -110,7 +110,7 @@ def _store(state: DefaultState, row: int, label: int) -> None:
         _drop_stale(state, label)
     donor = label
     if window.counts[label] < window.members.shape[1]:
-        donor = np.argmax(window.counts) if is_full(window) else -1
+        donor = as_int(np.argmax(window.counts)) if is_full(window) else -1
     if donor >= 0:
         share = window.counts[donor] / standing["pool"]
         if uniform(rng) >= share and standing["evidence"] < SUSPICIOUS:

@@ -52,7 +52,7 @@ def audit(state: DefaultState, slots: NDArray[np.intp], now: int) -> bool:
         leads = (counts * stands_for).argmax(axis=1)[regions] == labels
         doubted = ~(leads | _credible(counts, stands_for, floor)[regions, labels])
         for tail in find_tails(rows, state.spreads[usable]):
-            held = np.bincount(labels[tail], minlength=len(classes))[np.newaxis]
+            held = np.bincount(labels[tail], minlength=len(classes))[np.newaxis].astype(float)
             doubted[tail] &= ~_credible(held, stands_for, floor)[0, labels[tail]]
         doubted &= places[slots] != HELD_OUT
     moved = doubted != (places[slots] == DISTRUSTED)

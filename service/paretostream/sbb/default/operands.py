@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from paretostream.programs.instructions import Source
 from paretostream.programs.interpreter import Floats
-from paretostream.programs.jit import helper, inlined
+from paretostream.programs.jit import Record, as_int, helper, inlined
 from paretostream.programs.random import Generator, below, chance, uniform
 from paretostream.records.cells import Cells
 
@@ -20,7 +20,7 @@ Anchors = NDArray[np.int64]
 
 @helper
 def draw_operand(
-    factor: np.void, field: int, cells: Cells, anchors: Anchors, rng: Generator
+    factor: Record, field: int, cells: Cells, anchors: Anchors, rng: Generator
 ) -> None:
     """A test for a category, a step or a ramp, by what a drawn row holds in the field."""
     value = cells[field, anchors[below(rng, len(anchors))]]
@@ -47,16 +47,16 @@ def draw_operand(
 
 
 @helper
-def _set_ramp(factor: np.void, low: float, high: float) -> None:
+def _set_ramp(factor: Record, low: float, high: float) -> None:
     if 1 / MAX_WIDTH < abs(high - low) < MAX_WIDTH:
         factor["source"], factor["low"], factor["high"] = Source.RAMP.value, low, high
 
 
 @helper
-def nudge_operand(factor: np.void, cells: Cells, anchors: Anchors, rng: Generator) -> None:
+def nudge_operand(factor: Record, cells: Cells, anchors: Anchors, rng: Generator) -> None:
     """A neighbour of the condition, on the same field."""
     source, low, high = factor["source"], factor["low"], factor["high"]
-    field = np.int64(factor["index"])
+    field = as_int(factor["index"])
     if chance(rng, 0.25):
         draw_operand(factor, field, cells, anchors, rng)
     elif chance(rng, 0.2) or source >= Source.IS.value:
@@ -76,8 +76,8 @@ def nudge_operand(factor: np.void, cells: Cells, anchors: Anchors, rng: Generato
 
 
 @inlined
-def _invert(factor: np.void) -> None:
-    source = np.int64(factor["source"])
+def _invert(factor: Record) -> None:
+    source = as_int(factor["source"])
     if source == Source.RAMP:
         factor["low"], factor["high"] = factor["high"], factor["low"]
     elif source >= Source.IS.value:
@@ -87,7 +87,7 @@ def _invert(factor: np.void) -> None:
 
 
 @helper
-def tidy_operand(factor: np.void, cells: Cells, base: Floats) -> None:
+def tidy_operand(factor: Record, cells: Cells, base: Floats) -> None:
     """Make the constants round. A step moves to the middle of the gap that it stands in."""
     source, low, high = factor["source"], factor["low"], factor["high"]
     if source == Source.RAMP:
@@ -111,5 +111,5 @@ def _round_within(value: float, slack: float) -> float:
         power = POWERS[abs(exponent)]
         rounded = np.rint(value / power) * power if exponent > 0 else np.rint(value * power) / power
         if abs(rounded - value) <= slack:
-            return rounded + 0.0
+            return float(rounded) + 0.0
     return value

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from paretostream.programs.jit import helper, inlined
+from paretostream.programs.jit import as_int, helper, inlined
 from paretostream.programs.lanes import LANES
 from paretostream.sbb.default.fitness import measure_symbiont, update_losses, update_odds
 from paretostream.sbb.default.state import HOSTS, OUTSIDE, UNMEASURED, DefaultState
@@ -113,7 +113,7 @@ def _test_points(state: DefaultState, start: int, stop: int) -> None:
     for label in range(len(state.classes)):
         done = 0
         for host in range(HOSTS):
-            slot = np.int64(members[host, label])
+            slot = as_int(members[host, label])
             if not done >> slot & 1:
                 done |= 1 << slot
                 update_odds(state, label, slot, start, stop)

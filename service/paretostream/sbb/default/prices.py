@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paretostream.programs.instructions import Code, Source
-from paretostream.programs.jit import helper, inlined
+from paretostream.programs.jit import Record, helper, inlined
 
 TERM_SIZE = 0.05
 RAMP_DISCOUNT = 0.85
@@ -12,11 +12,14 @@ RAMP_EASE = 3.0
 """A factor has size 1, less the discount if it is the widest ramp, whose ridge is also eased."""
 PRODUCT_RIDGE = 1.75
 """There are far more products than single conditions, so each further factor must show more."""
-BEND = 2.0
+CRISP_BEND, BEND = 0.6, 2.0
+"""The weight at which its charge turns linear, for classes that stand apart and that overlap."""
+VARIETY_SIZE = 2.0
 
 Spreads = NDArray[np.float64]
-"""For each field: where its usual range starts, its width or UNUSABLE, and the stream's blur."""
-START, WIDTH, BLUR = 0, 1, 2
+"""For each field: where its usual range starts, its width or UNUSABLE, the stream's blur, and the
+logarithm of how many times more categories it has than a few."""
+START, WIDTH, BLUR, VARIETY = COLUMNS = range(4)
 UNUSABLE = -1.0
 
 
@@ -30,12 +33,14 @@ def price(factors: Code, spreads: Spreads) -> tuple[float, float]:
     for factor in factors:
         softness = _softness(factor, spreads) if factor["source"] == Source.RAMP else 0.0
         size += 1 - RAMP_DISCOUNT * softness
+        if factor["source"] >= Source.IS.value:
+            size += VARIETY_SIZE * spreads[factor["index"], VARIETY]
         stiffness *= PRODUCT_RIDGE / (1 + RAMP_EASE * softness * softness)
     return size, stiffness
 
 
 @inlined
-def _softness(ramp: np.void, spreads: Spreads) -> float:
+def _softness(ramp: Record, spreads: Spreads) -> float:
     """1 for a ramp that spans its field's usual range, less for one that is steeper or flatter."""
     low, high = min(ramp["low"], ramp["high"]), max(ramp["low"], ramp["high"])
     start, width = spreads[ramp["index"], START], spreads[ramp["index"], WIDTH]
@@ -45,12 +50,17 @@ def _softness(ramp: np.void, spreads: Spreads) -> float:
 
 
 @inlined
-def easing(stiffness: float, weight: float) -> float:
-    """The charge for a weight turns from square to linear, or strong terms would come in copies."""
-    return float(np.sqrt(1 + stiffness * (weight / BEND) ** 2))
+def _bend(spreads: Spreads) -> float:
+    return float(CRISP_BEND + (BEND - CRISP_BEND) * spreads[0, BLUR])
 
 
 @inlined
-def weight_charge(stiffness: float, weight: float) -> float:
+def easing(stiffness: float, weight: float, spreads: Spreads) -> float:
+    """The charge for a weight turns from square to linear, or strong terms would come in copies."""
+    return float(np.sqrt(1 + stiffness * (weight / _bend(spreads)) ** 2))
+
+
+@inlined
+def weight_charge(stiffness: float, weight: float, spreads: Spreads) -> float:
     """The pseudo-Huber function, whose slope is stiffness × weight / easing."""
-    return BEND * BEND * (easing(stiffness, weight) - 1)
+    return _bend(spreads) ** 2 * (easing(stiffness, weight, spreads) - 1)

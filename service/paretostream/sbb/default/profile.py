@@ -62,7 +62,7 @@ class DefaultProfile(Profile):
     def _rebuild(
         self, fields: int, classes: int, kept: NDArray[np.intp], slots: NDArray[np.intp]
     ) -> None:
-        """Move these rows and all that was learned into a new state, whose only points are the archive's."""
+        """Move these rows and all that was learned into a new state."""
         old = self.state
         limit = int(self.blank(Shape(fields, classes, 1)).plan["row_limit"][0])
         slots = thinned(slots, old.window.slots["label"][slots], limit)
@@ -97,7 +97,9 @@ class DefaultProfile(Profile):
         active = np.flatnonzero(state.classes["active"])
         if len(active) < 2:
             return None
-        symbionts = [Symbiont(i, champion_code(state, label)) for i, label in enumerate(active)]
+        symbionts = [
+            Symbiont(i, champion_code(state, label)) for i, label in enumerate(active.tolist())
+        ]
         intercepts = tuple(state.classes["intercept"][active].tolist())
         calibration = Calibration(state.plan["slope"].item(), (intercepts,))
         offsets = state.stream.decision[active]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from paretostream.programs.instructions import Source
-from paretostream.programs.jit import helper
+from paretostream.programs.instructions import Code, Source
+from paretostream.programs.jit import Record, as_int, helper, inlined
 from paretostream.programs.lanes import LANES, absolute, load, repeat, store, total, where
 from paretostream.programs.random import Generator, below, chance, uniform
 from paretostream.sbb.default.fit import enter_term, update_residual
@@ -104,6 +104,8 @@ def _grow(lesson: Lesson, parent: int, revising: bool, rng: Generator) -> float:
             nudge_operand(trial[0], cells, anchors, rng)
         else:
             break
+        if _repeats(trial[0], terms.factors[TRIAL][: terms.sizes[TRIAL] - 1]):
+            continue
         size, stiffness = price(trial[:1], lesson.spreads)
         size += stem_size - TERM_SIZE - paid
         gain = _gain(lesson, trial[0], reference, stem_stiffness * stiffness * PRODUCT_RIDGE)
@@ -116,11 +118,27 @@ def _grow(lesson: Lesson, parent: int, revising: bool, rng: Generator) -> float:
 
 
 @helper
+def _repeats(factor: Record, stem: Code) -> bool:
+    """Whether the stem already bounds this field on the same side, which would read badly."""
+    for other in stem:
+        if other["index"] == factor["index"] and _side(other) * _side(factor) > 0:
+            return True
+    return False
+
+
+@inlined
+def _side(factor: Record) -> int:
+    if factor["source"] == Source.RAMP:
+        return 1 if factor["high"] > factor["low"] else -1
+    return as_int(factor["source"] == Source.ABOVE) - as_int(factor["source"] == Source.BELOW)
+
+
+@helper
 def _prepare_stem(lesson: Lesson, parent: int) -> float:
     """Fold the stem into what each candidate is summed against. Returns the parent's curvature."""
     focus, work, rows = lesson.focus, lesson.work, lesson.header[0]["rows"]
     factors = lesson.terms.factors[TRIAL][: lesson.terms.sizes[TRIAL] - 1]
-    multiply_out(factors, focus.cells, np.int64(0), rows, work[OPERAND], work[STEM])
+    multiply_out(factors, focus.cells, as_int(0), rows, work[OPERAND], work[STEM])
     width, reference = work.shape[1], repeat(np.float32(0))
     for lane in range(0, rows, LANES):
         stem, curvature = load(work, STEM * width + lane), load(focus.curvature, lane)
@@ -129,7 +147,7 @@ def _prepare_stem(lesson: Lesson, parent: int) -> float:
         store(work, CURVATURE * width + lane, stem * stem * curvature)
         store(work, OVERLAP * width + lane, stem * value * curvature)
         reference = reference + value * value * curvature
-    return total(reference) + lesson.header[0]["ridge"]
+    return float(total(reference) + lesson.header[0]["ridge"])
 
 
 @helper
@@ -154,10 +172,10 @@ def _draw_anchors(lesson: Lesson, rng: Generator) -> bool:
 
 
 @helper
-def _gain(lesson: Lesson, factor: np.void, reference: float, stiffness: float) -> float:
+def _gain(lesson: Lesson, factor: Record, reference: float, stiffness: float) -> float:
     """The loss that a Newton step on this term saves, beyond what its parent can."""
     work, rows = lesson.work, lesson.header[0]["rows"]
-    read_factor(factor, lesson.focus.cells, np.int64(0), rows, work[OPERAND])
+    read_factor(factor, lesson.focus.cells, as_int(0), rows, work[OPERAND])
     width = work.shape[1]
     slope = curvature = overlap = support = repeat(np.float32(0))
     for lane in range(0, rows, LANES):
@@ -171,4 +189,6 @@ def _gain(lesson: Lesson, factor: np.void, reference: float, stiffness: float) -
         if (total(support) if is_named else rows - total(support)) < MIN_SUPPORT:
             return -np.inf
     own = max(total(curvature) - np.float64(total(overlap)) ** 2 / reference, 0.0)
-    return np.float64(total(slope)) ** 2 / (2 * (own + lesson.header[0]["ridge"] * stiffness))
+    return float(
+        np.float64(total(slope)) ** 2 / (2 * (own + lesson.header[0]["ridge"] * stiffness))
+    )

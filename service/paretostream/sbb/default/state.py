@@ -9,7 +9,7 @@ from paretostream.programs.instructions import INSTRUCTION, Code
 from paretostream.programs.interpreter import Floats, aligned_zeros, padded
 from paretostream.programs.lanes import LANES
 from paretostream.records.cells import Cells
-from paretostream.sbb.default.prices import Spreads
+from paretostream.sbb.default.prices import COLUMNS, Spreads
 from paretostream.sbb.default.terms import MAX_LENGTH, Lesson, new_lesson
 from paretostream.sbb.pareto import WIDTH, BitSets, Flags
 from paretostream.sbb.stream import Records, Stream
@@ -159,7 +159,7 @@ def new_points(capacity: int, slots: int, fields: int) -> Points:
 def new_state(stream: Stream, window: Window, capacity: int) -> DefaultState:
     (slots, fields), classes = window.rows.shape, len(window.counts)
     points = new_points(capacity, slots, fields)
-    width, spreads = len(points.labels), np.zeros((fields, 3))
+    width, spreads = len(points.labels), np.zeros((fields, len(COLUMNS)))
     population = Population(
         np.zeros((classes, HOSTS), SYMBIONT),
         np.zeros((classes, HOSTS, MAX_LENGTH), INSTRUCTION),

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from paretostream.programs.instructions import INSTRUCTION, Code, Op, Source
 from paretostream.programs.interpreter import Floats, aligned_zeros, read_source
-from paretostream.programs.jit import helper, inlined
+from paretostream.programs.jit import Record, helper, inlined
 from paretostream.programs.lanes import LANES, load, store
 from paretostream.records.cells import Cells
 from paretostream.sbb.default.prices import UNUSABLE, WIDTH, Spreads
@@ -133,7 +133,7 @@ def write_terms(terms: Terms, count: int, code: Code) -> int:
 
 
 @inlined
-def _set(instruction: np.void, op: int, target: int, scale: float) -> None:
+def _set(instruction: Record, op: int, target: int, scale: float) -> None:
     instruction["op"], instruction["target"], instruction["scale"] = op, target, scale
 
 
@@ -145,7 +145,7 @@ def copy_term(terms: Terms, source: int, target: int) -> None:
 
 
 @helper
-def read_factor(factor: np.void, cells: Cells, first: int, rows: int, out: Floats) -> None:
+def read_factor(factor: Record, cells: Cells, first: int, rows: int, out: Floats) -> None:
     read_source(factor, cells, first, rows, out)
 
 

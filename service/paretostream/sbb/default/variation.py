@@ -1,8 +1,6 @@
 """GenTeams: a child of the fittest hosts, one of whose symbionts is then taught a lesson."""
 
-import numpy as np
-
-from paretostream.programs.jit import helper, inlined
+from paretostream.programs.jit import as_int, helper, inlined
 from paretostream.programs.random import Generator, below, chance, uniform
 from paretostream.sbb.default.fit import enter_term, measure_slopes, prune, take_step
 from paretostream.sbb.default.fitness import (
@@ -29,7 +27,7 @@ IDLE_PROMISE = 0.05
 @implements(gen_hosts, DefaultState)
 def _gen_hosts(state: DefaultState) -> None:
     population, rng = state.population, state.stream.rng
-    child = np.int64(population.ranking[HOSTS - 1])
+    child = as_int(population.ranking[HOSTS - 1])
     cross(population, child, rng)
     label, classes = _choose_class(state)
     state.tally[0]["taught"] = label
@@ -96,7 +94,7 @@ def teach(state: DefaultState, host: int, label: int, max_length: int) -> None:
     length = write_terms(lesson.terms, header["terms"], population.code[label][slot])
     population.symbionts[label, slot]["length"], population.members[host, label] = length, slot
     measure_symbiont(state, label, slot)
-    update_odds(state, label, slot, np.int64(0), points)
+    update_odds(state, label, slot, as_int(0), points)
 
 
 @helper
