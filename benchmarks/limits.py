@@ -28,6 +28,7 @@ ENDLESS = {
     "A CSV header": (b"", b"a,"),
     "A CSV cell with an open quote": (b'a,class\n1,x\n2,"', b"text\n"),
     "Thousands of labels": (b"a,class\n", b"".join(b"1,%d\n" % n for n in range(5000))),
+    "Ids as JSON keys": (b"", b"".join(b'{"u%d":1,"class":1}\n' % n for n in range(50_000))),
 }
 
 

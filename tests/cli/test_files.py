@@ -133,6 +133,7 @@ def test_evaluate_agrees_with_predict_and_reports_alerts(model, claims, tmp_path
         (("--where", "class=-1"), "needs two classes"),
         (("--where", "town=z"), "no rows"),
         (("--positive", "fraud"), "--positive 'fraud' is none of the classes"),
+        (("--label", "amount", "--profile", "paper"), "distinct labels in 'amount'"),
         (("--where", "town"), "FIELD=VALUE"),
         (("--window", "lots"), "--window"),
         (("--block-size", "9"), "needs --learner page-gp"),
@@ -153,6 +154,12 @@ def test_training_warns_of_a_leak_and_of_labels_that_look_alike(claims, tmp_path
     claims.assign(**{"class": ["ok", "OK", "bad"] * 500}).to_csv(tmp_path / "a.csv", index=False)
     done = CliRunner().invoke(app, ["train", f"{tmp_path}/a.csv", "--model", f"{tmp_path}/m"])
     assert "the labels 'OK', 'ok' look alike" in done.stderr
+
+
+def test_too_many_tapped_fields_are_refused(claims, tmp_path):
+    wide = claims.assign(**{f"x{n}": 1 for n in range(20)})
+    with pytest.raises(UserError, match="1,024 fields, taps included"):
+        trained(wide, tmp_path, "--taps", 64)
 
 
 def test_model_may_not_overwrite_its_training_data(claims, tmp_path):

@@ -177,6 +177,7 @@ UNREADABLE = {
     "a workbook": b"PK\x03\x04...",
     "Parquet": b"PAR1 and then nothing",
     "over 16 MiB; save it as JSON lines": "[{}," + " " * (17 << 20),
+    "row 13: longer than 1 MiB": LINES + '{"a":"' + "x" * (3 << 20),
     "row 13: not valid JSON": LINES + "{oops\n",
     "row 60001: no label": '{"a":1,"class":1}\n' * 60_000 + '{"a":1}\n',
 }

@@ -3,8 +3,7 @@
 import json
 import logging
 import time
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
@@ -18,6 +17,7 @@ from paretostream.cli.options import (
     SchemaOptions,
     with_option_groups,
 )
+from paretostream.cli.training_file import TrainingFile
 from paretostream.errors import UserError
 from paretostream.pagegp.settings import PageSettings, Sampling
 from paretostream.records.batch import class_key
@@ -29,7 +29,6 @@ from paretostream.sbb.settings import Settings
 
 if TYPE_CHECKING:
     from paretostream.model.model import Model
-    from paretostream.records.batch import Batch
 
 
 class _Trained(NamedTuple):
@@ -64,7 +63,7 @@ def train(
 
     schema, settings = reading.schema(), learning.settings()
     _check_destination(model, file)
-    source = _Source(file, schema, settings.seed if shuffle else None)
+    source = TrainingFile(file, schema, settings.seed if shuffle else None)
     of_pages = {"sampling": sampling, "block_size": block_size}
     of_pages = {name: value for name, value in of_pages.items() if value is not None}
     if learner == "page-gp":
@@ -81,44 +80,12 @@ def train(
     _report(trained, model, as_json)
 
 
-@dataclass
-class _Source:
-    """The file's labelled batches, and the CPU time that reading them has taken."""
-
-    file: Path
-    schema: Schema
-    shuffle_seed: int | None
-    seconds: float = 0.0
-    class_keys: set[str] = field(default_factory=set)
-
-    def __iter__(self) -> Iterator["Batch"]:
-        started = time.process_time()
-        for batch in self._read():
-            self.class_keys.update(map(class_key, batch.classes))
-            self.seconds += time.process_time() - started
-            yield batch
-            started = time.process_time()
-        self.seconds += time.process_time() - started
-
-    def _read(self) -> Iterator["Batch"]:
-        from paretostream.records.files import read_batches
-        from paretostream.records.shuffle import shuffled
-
-        batches = read_batches(self.file, self.schema, labelled=True)
-        if self.shuffle_seed is None:
-            return batches
-        if self.schema.taps > 1 or self.schema.tap_labels:
-            warn("with --shuffle, taps read unrelated rows")
-        return shuffled(batches, self.shuffle_seed)
-
-
-def _train_stream(source: _Source, settings: Settings) -> _Trained:
-    from paretostream.records.files import count_rows
+def _train_stream(source: TrainingFile, settings: Settings) -> _Trained:
     from paretostream.sbb.learner import Learner, compile_kernels
     from paretostream.trainer.leak_watch import LeakWatch
 
     if settings.profile == "paper" and settings.stream_rows is None:
-        settings = replace(settings, stream_rows=count_rows(source.file, source.schema) or None)
+        settings = replace(settings, stream_rows=source.count_rows() or None)
     compile_kernels(settings)
     started = time.process_time()
     learner = Learner(settings, source.schema)
@@ -148,7 +115,7 @@ def _why_no_model(class_rows: dict[str, int]) -> str:
     return "too few rows of two classes, or no fields, to learn from"
 
 
-def _train_pages(source: _Source, settings: PageSettings) -> _Trained:
+def _train_pages(source: TrainingFile, settings: PageSettings) -> _Trained:
     from paretostream.pagegp import training
     from paretostream.records.decode import from_records
 

@@ -52,10 +52,6 @@ def read_batches(
                 yield batch
 
 
-def count_rows(path: Path, schema: Schema) -> int:
-    return sum(map(len, read_batches(path, schema, labelled=True, only=())))
-
-
 def read_lines(path: Path, label: str = "class", categorical: Names = ()) -> Iterator[list[bytes]]:
     """Each row as one line of JSON, which decodes to the cells and label of `read_batches`."""
     schema = Schema(label=label, categorical=categorical)

@@ -65,7 +65,12 @@ def read_chunks(file: pa.NativeFile, head: bytes) -> Chunks:
             yield 1, parse([document])
             return
         first = 1
-        while text := stream.read(_CHUNK_BYTES) + stream.readline(MAX_RECORD_BYTES + 1):
+        while text := stream.read(_CHUNK_BYTES):
+            rest_of_line = stream.readline(MAX_RECORD_BYTES + 1)
+            if len(rest_of_line) > MAX_RECORD_BYTES:
+                cause = f"longer than {MAX_RECORD_BYTES >> 20} MiB"
+                raise RowError(first + len(line_ends(text)), cause)
+            text += rest_of_line
             if text.strip():
                 yield first, parse([text])
             first += len(line_ends(text))
