@@ -26,7 +26,7 @@ def find_regions(rows: Cells, labels: NDArray[np.int32], classes: int) -> NDArra
     keys = (bins + np.arange(bins.shape[1]) * 2 * BINS) * classes + labels[:, np.newaxis]
     shape = bins.shape[1], 2 * BINS, classes
     sizes = np.arange(len(rows) + 1)
-    nats = np.log(np.maximum(sizes, 1.0)) * sizes
+    nats = np.asarray(sizes * np.log(np.maximum(sizes, 1)), np.float64)
 
     def count(members: NDArray[np.intp]) -> Counts:
         return np.bincount(keys[members].ravel(), minlength=int(np.prod(shape))).reshape(shape)
