@@ -7,7 +7,7 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 LOCK := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
 	--no-header --no-annotate
 
-.PHONY: demo test lint kernels speed dashboard lock
+.PHONY: demo test lint kernels speed results dashboard lock
 
 # Options go in ARGS, as in `make demo ARGS="--port 8080"`.
 demo: .venv/runtime.installed
@@ -28,6 +28,9 @@ kernels: .venv/runtime.installed
 
 speed: .venv/benchmark.installed kernels
 	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+results: .venv/benchmark.installed
+	$(BIN)/python -m benchmarks.learner $(ARGS)
 
 dashboard: .venv/test.installed
 	$(BIN)/python -m deploy.dashboard

@@ -98,6 +98,14 @@ def generate(name, seed):
     return batch.take(slice(rows)), batch.take(slice(rows, None))
 
 
+def slow_turn(seed, rows, share=0.1):
+    """A stream whose rare class lies beyond a plane that makes half a turn."""
+    random = np.random.default_rng(seed)
+    columns, angle = random.normal(size=(6, rows)), np.linspace(0, np.pi, rows)
+    along = np.cos(angle) * columns[0] + np.sin(angle) * columns[1] + 0.5 * columns[2]
+    return as_batch(columns, (along > np.quantile(along, 1 - share)).astype(int))
+
+
 def abrupt_change(seed, rows_before, rows_after, share=0.1):
     """A stream whose rare class moves from one half-space to an unrelated one."""
     random = np.random.default_rng(seed)

@@ -9,12 +9,21 @@ from numba.core.caching import NullCache
 from benchmarks.learner.data import drifting, one_pass
 from benchmarks.learner.drift import prequential
 from benchmarks.learner.runs import average_dr, ours
-from benchmarks.problems import abrupt_change, generate
+from benchmarks.problems import abrupt_change, generate, slow_turn
 from paretostream.river import SBBClassifier
 from paretostream.sbb.algorithm import advance
 
 SEEDS = range(5)
-COLUMNS = ("Thyroid", "Adult", "Shuttle", "10% noise", "8 clusters", "Electricity", "Abrupt change")
+COLUMNS = (
+    "Thyroid",
+    "Adult",
+    "Shuttle",
+    "10% noise",
+    "8 clusters",
+    "Electricity",
+    "Abrupt",
+    "Slow turn",
+)
 
 # Options, and constants of paretostream.sbb.default. Those of kernels need a compile of their own.
 PYTHON, KERNEL = "python", "kernel"
@@ -25,6 +34,7 @@ VARIANTS = {
     "The adaptive pace: 100 rows a generation": ({"increment": 100}, PYTHON, {}),
     "The noise audit": ({}, PYTHON, {"noise.MIN_ROWS": 2**62}),
     "Forgetting after drift": ({}, PYTHON, {"drift.MIN_MIXING": np.inf}),
+    "The small classes' lead": ({}, PYTHON, {"leads.DOUBT": 0, "leads.NOVELTY": 0}),
     "Cheap ramps for overlapping classes": ({}, PYTHON, {"review.CRISP": 1, "review.BLURRED": 2}),
     "Guided mutation: one draw": (
         {},
@@ -56,5 +66,5 @@ def _drs(seed, options):
     for name, noise in ("thyroid", 0), ("adult", 0), ("shuttle", 0), ("shuttle", 0.1):
         yield ours(*one_pass(name, seed, noise), seed, **options).dr
     yield ours(*generate("8 clusters", seed), seed, **options).dr
-    for batch in drifting("elec2"), abrupt_change(seed, 5_000, 5_000):
+    for batch in drifting("elec2"), abrupt_change(seed, 5_000, 5_000), slow_turn(seed, 20_000, 0.4):
         yield average_dr(batch.labels, prequential(SBBClassifier(seed=seed, **options), batch))

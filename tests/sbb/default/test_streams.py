@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks.learner.runs import answers_of, average_dr
-from benchmarks.problems import abrupt_change, as_batch, generate, with_field
+from benchmarks.problems import abrupt_change, as_batch, generate, slow_turn, with_field
 from paretostream.model.file import dumps
 from paretostream.records.cells import MISSING
 from paretostream_producer.noise import flip
@@ -96,6 +96,11 @@ def test_an_abrupt_change_is_noticed_and_the_old_concept_forgotten(taught):
     learner = taught(stream.take(slice(11_000)))
     assert learner.progress().drifts >= 1
     assert dr(learner, stream.take(slice(11_000, None))) > 90
+
+
+def test_a_slow_turn_is_followed(taught):
+    learner = taught(slow_turn(0, 20_000, share=0.4))
+    assert min(learner.progress().prequential_dr.values()) > 0.9
 
 
 def test_labels_that_come_in_spells_are_followed(taught):

@@ -1,4 +1,4 @@
-"""What to do when one class's errors jump."""
+"""Forgetting: after a jump in one class's errors, and after a slow slide that raises no alarm."""
 
 import math
 
@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paretostream.sbb.default.champion import window_bids
-from paretostream.sbb.default.intake import ALARMING
 from paretostream.sbb.default.state import DefaultState
+from paretostream.sbb.default.watch import ALARMING
 from paretostream.sbb.window import EMPTY
 
 MIN_MIXING = 0.15
@@ -20,15 +20,18 @@ SEVERE = 4
 SEVERE_NATS = 6
 LASTING_NATS = 16
 """The evidence needed, beyond what the best of the stream's many moments shows by chance."""
+MIN_SPAN, MIN_ZONE_ROWS = 1024, 16
+SLIDE_SIGMAS, SLIDE_SHARE = 2.5, 0.2
+"""By how much errors must be higher at both ends than in the middle: beyond chance, and a share."""
 RECHECK = 100
 """How much the evidence has to grow before an unconfirmed alarm is raised again."""
 
 
 def answer_alarm(state: DefaultState, slots: NDArray[np.intp]) -> NDArray[np.intp]:
     """The rows to keep. A jump within a run is a new kind of row, and contradicts nothing."""
-    plan, classes, tracking = state.plan[0], state.classes, state.tracker.tracking[0]
+    plan, classes = state.plan[0], state.classes
     label, plan["alarm"] = plan["alarm"], EMPTY
-    if tracking["switches"] < MIN_MIXING * tracking["expected"]:
+    if _comes_in_runs(state):
         classes["evidence"], classes["age"][label] = 1, min(classes["age"][label], BURST_AGE)
         return slots
     since = classes["suspect_since"][label]
@@ -38,6 +41,36 @@ def answer_alarm(state: DefaultState, slots: NDArray[np.intp]) -> NDArray[np.int
     return slots
 
 
+def follow_slide(state: DefaultState, slots: NDArray[np.intp], horizon: int) -> NDArray[np.intp]:
+    """The rows to keep. A fit to a sliding concept suits the middle of its rows, not the ends."""
+    entries, now = state.window.slots[slots], state.stream.clock["rows"].item()
+    start = max(state.plan["changed_at"].item(), now - horizon)
+    if now - start < MIN_SPAN or _comes_in_runs(state) or state.classes["active"].sum() < 2:
+        return slots
+    fifths = (entries["arrival"] - start) * 5 // (now - start + 1)
+    errors, variances = np.zeros(3), np.zeros(3)
+    for label in np.flatnonzero(state.classes["active"]).tolist():
+        zones = [slots[(entries["label"] == label) & (fifths == fifth)] for fifth in (0, 2, 4)]
+        if min(map(len, zones)) >= MIN_ZONE_ROWS:
+            for place, zone in enumerate(zones):
+                wrong = _missed(state, zone[:: len(zone) // MAX_WITNESSES + 1], label)
+                errors[place] += wrong.mean()
+                variances[place] += (wrong.var() + 1 / len(wrong)) / len(wrong)
+    excess, sigmas = errors[::2] - errors[1], np.sqrt(variances[::2] + variances[1])
+    if (excess > SLIDE_SIGMAS * sigmas + SLIDE_SHARE * errors[1]).all():
+        return _start_again(state, slots, (start + now) // 2)
+    return slots
+
+
+def _comes_in_runs(state: DefaultState) -> bool:
+    tracking = state.tracker.tracking[0]
+    return bool(tracking["switches"] < MIN_MIXING * tracking["expected"])
+
+
+def _missed(state: DefaultState, slots: NDArray[np.intp], label: int) -> NDArray[np.bool_]:
+    return np.asarray(window_bids(state, slots).argmax(axis=1) != label)
+
+
 def _is_contradicted(state: DefaultState, slots: NDArray[np.intp], label: int, since: int) -> bool:
     """Errors also jump when the champion changes, so one champion judges both old rows and new."""
     slots = slots[state.window.slots["label"][slots] == label]
@@ -45,7 +78,7 @@ def _is_contradicted(state: DefaultState, slots: NDArray[np.intp], label: int, s
     old, new = slots[~is_new][-MAX_WITNESSES:], slots[is_new][-MAX_WITNESSES:]
     if not len(old) or not len(new):
         return False
-    wrong = window_bids(state, np.concatenate([old, new])).argmax(axis=1) != label
+    wrong = _missed(state, np.concatenate([old, new]), label)
     before, after = wrong[: len(old)], wrong[len(old) :]
     nats = (
         _entropy(wrong)

@@ -12,6 +12,8 @@ from paretostream.sbb.default.regions import find_regions, find_tails
 from paretostream.sbb.default.state import DISTRUSTED, HELD_OUT, OUTSIDE, DefaultState
 
 MIN_ROWS = 256
+MAX_CELLS = 8192
+"""Fields times classes. Past it, the search for regions would take too much memory."""
 SUSPECT_ERROR = 0.25
 """Noise is looked for only while the champion misses this share of some class."""
 MAX_NOISE = 0.45
@@ -32,37 +34,44 @@ def audit(state: DefaultState, slots: NDArray[np.intp], now: int) -> bool:
     """Judge every row's label anew. True if any row's standing has changed."""
     plan, classes, places = state.plan[0], state.classes, state.points.places
     missed = classes["errors"] > SUSPECT_ERROR * classes["trials"] + 2
-    usable = state.spreads[:, WIDTH] != UNUSABLE
-    if len(slots) < MIN_ROWS or not usable.any() or not (plan["noise"] or missed.any()):
+    cells = (state.spreads[:, WIDTH] != UNUSABLE).sum() * len(classes)
+    if len(slots) < MIN_ROWS or not 0 < cells <= MAX_CELLS or not (plan["noise"] or missed.any()):
         return False
     labels = state.window.slots["label"][slots]
-    rows = state.window.rows[slots][:, usable]
-    regions = find_regions(rows, labels, len(classes))
-    counts = np.zeros((regions.max() + 1, len(classes)))
-    np.add.at(counts, (regions, labels), 1)
-    stands_for = np.maximum(classes["pool"] / np.maximum(counts.sum(axis=0), 1), 1)
-    floor = noise_floor(counts * stands_for)
+    floor, doubted = _judge(state, slots, labels)
     if bool(floor) != bool(plan["noise"]):
         classes["trials"] = classes["errors"] = 0
-    age = now - plan["changed_at"]
-    plan["noise"] = floor
+    plan["noise"], age = floor, now - plan["changed_at"]
     plan["next_audit"] = now + (min(age // AUDITS, MAX_INTERVAL) if floor else age // 2)
-    doubted = np.zeros(len(slots), np.bool_)
-    if floor:
-        leads = (counts * stands_for).argmax(axis=1)[regions] == labels
-        doubted = ~(leads | _credible(counts, stands_for, floor)[regions, labels])
-        for tail in find_tails(rows, state.spreads[usable]):
-            held = np.bincount(labels[tail], minlength=len(classes))[np.newaxis].astype(float)
-            doubted[tail] &= ~_credible(held, stands_for, floor)[0, labels[tail]]
-        doubted &= places[slots] != HELD_OUT
+    doubted &= places[slots] != HELD_OUT
     moved = doubted != (places[slots] == DISTRUSTED)
     places[slots[moved]] = np.where(doubted[moved], DISTRUSTED, OUTSIDE)
-    # A class is as good as new if much of what it was taught has changed.
     trusted = np.bincount(labels[~doubted], minlength=len(classes))
-    change = np.bincount(labels[moved], minlength=len(classes)) / (trusted + 1)
-    classes["promise"] += np.minimum(change, 1)
-    plan["credit"] += RELEARN * np.minimum(change, 1).sum()
+    change = np.minimum(np.bincount(labels[moved], minlength=len(classes)) / (trusted + 1), 1)
+    classes["promise"] += change
+    plan["credit"] += RELEARN * change.sum()
     return bool(moved.any())
+
+
+def _judge(
+    state: DefaultState, slots: NDArray[np.intp], labels: NDArray[np.int32]
+) -> tuple[float, NDArray[np.bool_]]:
+    """The floor, and the rows whose label it explains."""
+    usable, classes = state.spreads[:, WIDTH] != UNUSABLE, len(state.classes)
+    rows = state.window.rows[slots][:, usable]
+    regions = find_regions(rows, labels, classes)
+    counts = np.zeros((regions.max() + 1, classes))
+    np.add.at(counts, (regions, labels), 1)
+    stands_for = np.maximum(state.classes["pool"] / np.maximum(counts.sum(axis=0), 1), 1)
+    floor = noise_floor(counts * stands_for)
+    if not floor:
+        return floor, np.zeros(len(slots), np.bool_)
+    leads = (counts * stands_for).argmax(axis=1)[regions] == labels
+    doubted = ~(leads | _credible(counts, stands_for, floor)[regions, labels])
+    for tail in find_tails(rows, state.spreads[usable]):
+        held = np.bincount(labels[tail], minlength=classes)[np.newaxis].astype(float)
+        doubted[tail] &= ~_credible(held, stands_for, floor)[0, labels[tail]]
+    return floor, doubted
 
 
 def noise_floor(rows: Table) -> float:

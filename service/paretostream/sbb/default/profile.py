@@ -12,7 +12,7 @@ from paretostream.sbb.default.archive import count_host_front
 from paretostream.sbb.default.carry import carry_state, thinned
 from paretostream.sbb.default.champion import champion_code
 from paretostream.sbb.default.decision import ALARMS, favour_negatives, settle
-from paretostream.sbb.default.intake import SURPRISE_EFFORT, YOUTH
+from paretostream.sbb.default.pace import rows_paying_for
 from paretostream.sbb.default.review import review
 from paretostream.sbb.default.state import HOSTS, DefaultState, new_state
 from paretostream.sbb.profile import Champion, Profile, Shape, Tally
@@ -113,9 +113,7 @@ class DefaultProfile(Profile):
         return Tally(archived, count_host_front(state), state.plan["drifts"].item())
 
     def rows_within(self, generations: int) -> int:
-        increment, ages = self.state.plan["increment"].item(), self.state.classes["age"]
-        usual = (ages.sum() + YOUTH) / (SURPRISE_EFFORT * max(len(ages), 1))
-        return max(1, int(generations * (increment or usual)))
+        return rows_paying_for(self.state, generations)
 
     def held_cells(self) -> list[Cells]:
         window = self.state.window

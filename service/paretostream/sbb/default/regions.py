@@ -11,7 +11,7 @@ from paretostream.sbb.default.prices import START, WIDTH, Spreads
 
 BINS = 128
 """Of a field's numbers, and as many again of its categories."""
-MAX_REGIONS = 128
+MAX_REGIONS = 256
 TAIL_SIZES = 4, 8, 16, 32
 SPLIT_NATS = 6
 SIZE_NATS = 0.5
@@ -34,14 +34,15 @@ def find_regions(rows: Cells, labels: NDArray[np.int32], classes: int) -> NDArra
     regions, found = np.zeros(len(rows), np.intp), 1
     waiting = [(sizes[:-1], count(sizes[:-1]))]
     while waiting and found < MAX_REGIONS:
-        members, counts = waiting.pop(0)
+        members, counts = waiting.pop()
         gain, field, edge = _best_split(counts, nats)
         if gain > SPLIT_NATS + SIZE_NATS * math.log(len(members)):
             held = bins[members, field]
             inside = held <= edge if edge < BINS else held == edge
             small, large = sorted((members[inside], members[~inside]), key=len)
             regions[small], found, taken = found, found + 1, count(small)
-            waiting += [(small, taken), (large, counts - taken)]
+            # The small side first, which keeps few tables waiting.
+            waiting += [(large, counts - taken), (small, taken)]
     return regions
 
 

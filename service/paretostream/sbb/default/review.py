@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from paretostream.sbb.default.drift import answer_alarm
+from paretostream.sbb.default.drift import answer_alarm, follow_slide
 from paretostream.sbb.default.fields import survey_fields
 from paretostream.sbb.default.noise import audit
 from paretostream.sbb.default.prices import UNUSABLE, WIDTH
@@ -40,6 +40,7 @@ def review(state: DefaultState) -> Verdict:
     if plan["alarm"] != EMPTY:
         slots = answer_alarm(state, slots)
     if now >= plan["next_review"]:
+        slots = follow_slide(state, slots, HORIZON)
         interval = (now - plan["changed_at"]) // 4
         plan["next_review"] = now + min(max(interval, MIN_INTERVAL), MAX_INTERVAL)
         plan["blur"] = _blur(state)
