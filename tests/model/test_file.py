@@ -15,6 +15,7 @@ from paretostream.model import file
 from paretostream.model.answers import answers
 from paretostream.model.explain import as_text, describe
 from paretostream.model.export.sql import to_sql
+from paretostream.model.model import Decision
 from paretostream.programs.instructions import REGISTERS, Source
 from tests.support import models
 from tests.support.models import batch_of, labels_of
@@ -83,6 +84,11 @@ def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(UserError, match="No space left"):
         file.save(file.load(FIXTURE), tmp_path / "m.json")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_an_objective_from_another_process_or_an_option_gives_the_same_version():
+    model = replace(file.load(FIXTURE), decision=Decision())
+    assert replace(model, decision=Decision("BALANCED".lower())).version == model.version
 
 
 def test_the_version_follows_what_answers_and_not_the_layout_or_the_usage():

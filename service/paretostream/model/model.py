@@ -1,5 +1,6 @@
 """A model: one host that stands alone, and how it answers."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,6 +9,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import force_setattr
 from numpy.typing import NDArray
 
 from paretostream.model import auction
@@ -56,6 +58,10 @@ class Decision(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     positive: int | None = None
     """The index of the class that counts as an alert."""
     max_fpr: float | None = None
+
+    def __post_init__(self) -> None:
+        # msgspec knows a default by its identity, and equal models must have one version.
+        force_setattr(self, "objective", sys.intern(self.objective))
 
 
 class Trend(Struct, frozen=True, array_like=True):
