@@ -7,8 +7,8 @@ import pyarrow as pa
 import pytest
 
 from paretostream.errors import UserError
+from paretostream.model.bidders import bidders
 from paretostream.model.export.sql import to_sql
-from paretostream.model.expression import bidders
 from paretostream.model.model import Decision
 from paretostream.model.scorecard import scorecard
 from paretostream.records.schema import Schema

@@ -43,4 +43,4 @@ def encode(codebook: Codebook, batch: Batch) -> Batch:
 def _lookup(texts: tuple[str, ...]) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     keys = np.array([category_bits(text) for text in texts], np.int64)
     order = np.argsort(keys)
-    return keys[order], order + 1.0
+    return keys[order], (order + 1).astype(np.float64)

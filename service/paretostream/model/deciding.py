@@ -9,7 +9,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from paretostream.model.expression import ANY_OTHER, Read, bidders, category_cell, reads
+from paretostream.model.bidders import bidders
+from paretostream.model.expression import ANY_OTHER, Read, category_cell, reads
 from paretostream.programs.instructions import Source
 from paretostream.records.batch import Batch
 from paretostream.records.cells import MISSING_BITS, Cells, bits_of

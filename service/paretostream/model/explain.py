@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from paretostream.model import wording
-from paretostream.model.expression import Bidder, bidders, reads
+from paretostream.model.bidders import Bidder, bidders
+from paretostream.model.expression import reads
 from paretostream.model.scorecard import Term, scorecard, tidied
 from paretostream.programs.instructions import Source
 from paretostream.records.batch import Label

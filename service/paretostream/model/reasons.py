@@ -8,8 +8,8 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from paretostream.model import wording
+from paretostream.model.bidders import bidders
 from paretostream.model.deciding import Deciding, deciding, tidy
-from paretostream.model.expression import bidders
 from paretostream.model.scorecard import Term, tidied
 from paretostream.programs.instructions import INSTRUCTION, Code, Op, Source
 from paretostream.records.batch import Batch, Label

@@ -5,7 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from paretostream.model.expression import ANY_OTHER, Read, bidders
+from paretostream.model.bidders import bidders
+from paretostream.model.expression import ANY_OTHER, Read
 from paretostream.model.formula import CHOICE, PRODUCT, Notation, Text, exact, minus, short
 from paretostream.model.scorecard import Term
 from paretostream.programs.instructions import Source

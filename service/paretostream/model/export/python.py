@@ -5,8 +5,9 @@ import inspect
 from collections.abc import Iterable
 from types import ModuleType
 
+from paretostream.model.bidders import Bidder, bidders
 from paretostream.model.export import points, reading, registers, rounding
-from paretostream.model.expression import Bidder, Read, bidders, reads
+from paretostream.model.expression import Read, reads
 from paretostream.model.formula import CHOICE, Notation, Text, exact, minus, short
 from paretostream.model.model import Model
 from paretostream.model.scorecard import Term, scorecard
