@@ -21,7 +21,8 @@ from tests.support.kafka import wait_until
 
 ROUNDS = 2
 TRAINING_ROWS = 5000
-BATCH_ROWS = (100, 10_000)
+# A second holds too few large requests to count them.
+SECONDS_BY_BATCH_ROWS = {100: 1, 10_000: 2}
 BACKLOG_BODIES = 40
 MICROSECONDS = {"us": 1, "ms": 1e3, "s": 1e6}
 
@@ -75,15 +76,17 @@ def wrk(url: str, body: object, connections: int, seconds: int = 1) -> Load:
     return Load(float(rate), float(p99) * MICROSECONDS[unit])
 
 
-def best_rates(targets: list[tuple[str, object]], connections: int) -> list[float]:
+def best_rates(
+    targets: list[tuple[str, object]], connections: int, seconds: int = 1
+) -> list[float]:
     for url, body in targets:
         httpx.post(url, json=body, timeout=60, trust_env=False).raise_for_status()
-    rounds = [[wrk(*target, connections)[0] for target in targets] for _ in range(ROUNDS)]
+    rounds = [[wrk(*target, connections, seconds)[0] for target in targets] for _ in range(ROUNDS)]
     return np.max(rounds, axis=0).tolist()
 
 
 def against_peers(shape: Shape, bare: str, folder: Path) -> Iterator[Row]:
-    records, labels = generate(shape, max(BATCH_ROWS))
+    records, labels = generate(shape, max(SECONDS_BY_BATCH_ROWS))
     training = records[:TRAINING_ROWS], labels[:TRAINING_ROWS]
     with servers.fixed_model(json_lines(*training), folder) as server:
         ours = f"{server.url}/predict"
@@ -95,8 +98,9 @@ def against_peers(shape: Shape, bare: str, folder: Path) -> Iterator[Row]:
                 head, peak = ("/predict, one record", case, rate), server.peak_mb()
                 yield Row(*head, peers[0], "bare FastAPI route", "requests/s", 0.8, peak)
                 yield Row(*head, peers[1], "MLServer, decision tree", "requests/s", 2, peak)
-        for rows in BATCH_ROWS:
-            rates = best_rates([(ours, records[:rows]), (bare, records[:rows])], connections=2)
+        for rows, seconds in SECONDS_BY_BATCH_ROWS.items():
+            targets = [(ours, records[:rows]), (bare, records[:rows])]
+            rates = best_rates(targets, connections=2, seconds=seconds)
             head = "Batch /predict", f"{shape}; {rows:,} records", *(rows * r for r in rates)
             yield Row(*head, "bare FastAPI route", "rows/s", 0.5, server.peak_mb())
 
