@@ -140,6 +140,11 @@ def test_nested_parquet_columns_flatten_as_json_does(tmp_path):
     assert json.loads(lines[0])["class"] is True
 
 
+def test_parquet_map_counts_as_its_length(tmp_path):
+    tags = pa.array([[("a", "x"), ("b", "y")], None], pa.map_(pa.string(), pa.string()))
+    assert values_of(through_parquet(tags, tmp_path)) == [2, None]
+
+
 def test_frames_with_their_own_types_follow_the_rule():
     columns = {"day": [datetime.date(2024, 1, 2), None], "sum": [decimal.Decimal("1.10"), None]}
     pandas = pd.DataFrame(columns).assign(

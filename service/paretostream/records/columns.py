@@ -40,6 +40,8 @@ def _plain(array: pa.Array) -> pa.Array:
             return array
         array = array.cast(pa.dictionary(array.type.index_type, _plain(array.dictionary).type))
         array = array.dictionary_decode()
+    if pa.types.is_map(array.type):
+        array = array.cast(pa.list_(array.type.field(0)))
     if pa.types.is_nested(array.type):
         return pc.list_value_length(array)
     if pa.types.is_floating(array.type):

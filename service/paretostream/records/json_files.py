@@ -49,7 +49,9 @@ def read_batches(
         unseen.difference_update(decoded.batch.fields)
         # A record may lack a field, so only a file that has none of them is surely the wrong one.
         if only and len(decoded.batch) and len(unseen) == len(only):
-            raise ValueError(f"no record has any field that the model reads: {listed(only)}")
+            raise ValueError(
+                f"the first records have no field that the model reads: {listed(only)}"
+            )
         yield decoded.batch, decoded.origins + (first - 1)
     if unseen:
         warn(f"{path}: no record has {listed(sorted(unseen))}, which the model reads")
