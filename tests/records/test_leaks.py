@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -7,8 +8,10 @@ import pytest
 from paretostream.records.files import read_batches
 from paretostream.records.leaks import find_leaks
 from paretostream.records.schema import Schema
+from paretostream.records.shuffle import permutation
 from paretostream.records.survey import first_rows, survey
 from paretostream.records.tables import from_table
+from paretostream_producer.datasets import BUNDLED_SHUTTLE
 
 ROWS = 20_000
 
@@ -58,6 +61,15 @@ def test_time_and_ids_are_named_as_such_even_where_classes_come_in_runs():
 def test_a_handful_of_rows_raises_no_alarm():
     fraud = np.arange(100) < 3
     assert find_leaks(labelled({"copy": fraud}, fraud)) == []
+
+
+def test_shuffled_shuttle_raises_no_alarm_before_its_rare_classes_show_unless_one_is_planted():
+    batch = first_rows(read_batches(BUNDLED_SHUTTLE.train, Schema(), labelled=True), 50_000)
+    for seed, rows in product(range(4), (500, 1000, 4000)):
+        sample = batch.take(permutation(len(batch), seed)[:rows])
+        cells = np.vstack([sample.cells, sample.labels])
+        planted = replace(sample, fields=(*sample.fields, "copy"), cells=cells)
+        assert [leak.field for leak in find_leaks(planted)] == ["copy"]
 
 
 @pytest.mark.parametrize("name", ["adult", "census", "shuttle", "thyroid"])

@@ -18,6 +18,9 @@ MAX_CLASS_ROWS = 5000
 MAX_LEAK_CLASSES = 32
 LEAK_DR = 0.93
 """The average DR that no honest field reaches alone."""
+STRICT_DR = 0.99
+"""The bar while rare classes may be yet to show. An honest field may well part the common ones."""
+FEW_ROWS, PATIENT_ROWS = 1000, 10_000
 PARTIAL_DR, PARTIAL_FPR = 0.3, 0.001
 """A field also leaks if it marks this share of a rare class, and next to no other row."""
 _QUANTILES = np.linspace(0, 1, 17)
@@ -39,13 +42,15 @@ def find_leaks(batch: Batch) -> list[Leak]:
         return []
     rows = np.concatenate(groups)
     labels = np.repeat(np.arange(len(groups)), list(map(len, groups)))
+    some_too_rare = len(keys) < len(np.unique(np.asarray(batch.labels)))
+    early = len(keys) > 2 and len(batch) < (PATIENT_ROWS if some_too_rare else FEW_ROWS)
     leaks = []
     for name, cells in zip(batch.fields, batch.cells, strict=True):
         column = cells[rows]
         leak = _by_presence(name, column, labels, keys)
         # Where classes come in runs, or rare rows are kept longer, time alone tells them apart.
         if not leak and not is_timestamp(column, batch.texts) and not is_counter(column):
-            leak = _by_value(name, column, labels, keys)
+            leak = _by_value(name, column, labels, keys, STRICT_DR if early else LEAK_DR)
         leaks += [leak] if leak else []
     return leaks
 
@@ -78,7 +83,9 @@ def _by_presence(name: str, column: Cells, labels: Indices, keys: list[str]) -> 
     return None
 
 
-def _by_value(name: str, column: Cells, labels: Indices, keys: list[str]) -> Leak | None:
+def _by_value(
+    name: str, column: Cells, labels: Indices, keys: list[str], bar: float
+) -> Leak | None:
     bins = _bins(column, labels, len(keys))
     guesses, sure = np.empty_like(labels), np.empty(len(labels), bool)
     odd = np.arange(len(labels)) % 2 == 1
@@ -90,7 +97,7 @@ def _by_value(name: str, column: Cells, labels: Indices, keys: list[str]) -> Lea
         sure[unseen] = (shares[:, 1] > shares[:, 0] / PARTIAL_FPR)[bins[unseen]]
     rows = np.bincount(labels)
     rates = np.bincount(labels, guesses == labels) / rows
-    if rates.mean() >= LEAK_DR:
+    if rates.mean() >= bar:
         reason = f"its value alone gives an average DR of {rates.mean():.0%}"
         return Leak(name, "value", keys[1 + rates[1:].argmax()], reason)
     # Among many classes it is usual for one to stand apart in some measurement.
