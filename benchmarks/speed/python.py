@@ -2,7 +2,8 @@
 
 All have their default settings, learn the same rows and run on one thread. Times are CPU times,
 the best of several rounds in which the rivals take turns. `predict` is the estimator's own method,
-input checks included. The streams go through `progressive_val_score`, from a list of dictionaries.
+input checks included. The streams go through `progressive_val_score`, from a list of dictionaries,
+and each starts from nothing: the learner spends most of its effort on the first few thousand rows.
 """
 
 import math
@@ -24,7 +25,7 @@ from benchmarks.speed.row import Row
 from paretostream import SBBClassifier
 
 TRAINING_ROWS = 10_000
-ROUNDS, ROUND_SECONDS = 4, 0.05
+ARRAY_ROUNDS, STREAM_ROUNDS, ROUND_SECONDS = 5, 2, 0.05
 # Columns, classes, the array's type, and the numbers of rows to classify.
 TABLES = (
     (10, 2, np.float64, (1, 1000, 300_000)),
@@ -33,10 +34,10 @@ TABLES = (
 )
 
 
-def best_seconds(*works: Callable[[], object]) -> list[float]:
+def best_seconds(rounds: int, *works: Callable[[], object]) -> list[float]:
     """The first round loads kernels, and each sets how many calls fill the next."""
     best = [math.inf] * len(works)
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         for index, work in enumerate(works):
             calls = int(ROUND_SECONDS / best[index]) + 1
             seconds = timeit.timeit(work, timer=time.process_time, number=calls) / calls
@@ -64,7 +65,8 @@ def arrays(columns: int, classes: int, dtype: type, sizes: tuple[int, ...]) -> I
     )
     for size in sizes:
         rows = X[-size:]
-        seconds = best_seconds(*(partial(model.predict, rows) for model in (ours, boosting, tree)))
+        works = (partial(model.predict, rows) for model in (ours, boosting, tree))
+        seconds = best_seconds(ARRAY_ROUNDS, *works)
         own, of_boosting, of_tree = (size / spent for spent in seconds)
         case = f"{size:,} × {columns} {dtype.__name__}, {classes} classes"
         row = partial(Row, "`predict` on arrays", case, own)
@@ -77,6 +79,7 @@ def streams() -> Iterator[tuple[str, list]]:
     yield "ImageSegments, 18 numbers", list(datasets.ImageSegments())
     drifting = synth.Hyperplane(seed=0, n_features=10, mag_change=0.001)
     yield "drifting hyperplane, 10 numbers", list(drifting.take(30_000))
+    yield "Agrawal, 9 numbers", list(synth.Agrawal(6, 0, perturbation=0.05).take(100_000))
     # Few rows, since ARF leaves its compiled trees for Python when a field is text.
     yield "Agrawal, 6 numbers and 3 texts", list(map(with_texts, synth.Agrawal(4, 0).take(3000)))
     yield "RandomRBF, 100 numbers", list(synth.RandomRBF(0, 0, 4, 100).take(5000))
@@ -94,7 +97,8 @@ def progressive(name: str, rows: list) -> Row:
     texts = [name for name, value in rows[0][0].items() if isinstance(value, str)]
     arf = partial(forest.ARFClassifier, nominal_attributes=texts or None, seed=0)
     rivals = paretostream.river.SBBClassifier, arf
-    ours, peer = (len(rows) / s for s in best_seconds(*(partial(run, make) for make in rivals)))
+    seconds = best_seconds(STREAM_ROUNDS, *(partial(run, make) for make in rivals))
+    ours, peer = (len(rows) / spent for spent in seconds)
     case = f"{name}, {len(rows):,} rows"
     return Row("River adapter, test-then-train", case, ours, peer, "River's ARF", "rows/s", 2)
 

@@ -19,41 +19,49 @@ class RecordReader:
 
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
-        self._lay_out({})
-        self._type({})
+        self._lay_out(())
+        self._type(())
 
     def __reduce__(self) -> tuple[type, tuple[Schema]]:
         return RecordReader, (self.schema,)
 
     def read(self, record: Mapping[Any, Any]) -> Batch:
-        is_flat = SCALAR_TYPES.issuperset(map(type, record.values()))
-        if is_flat and record == self._record:
-            return self._row
-        flat = dict(record)
-        if not is_flat or tuple(flat) != self._keys:
-            try:
-                flat = flatten(record)
-            except ValueError as error:
-                raise UserError(str(error)) from None
-            self._lay_out(flat)
-        self._type(flat)
+        if not SCALAR_TYPES.issuperset(map(type, record.values())):
+            record = _flat(record)
+        keys, values = tuple(record), tuple(record.values())
+        if keys != self._keys:
+            self._lay_out(keys)
+            self._type(values)
+        elif values != self._values:
+            self._type(values)
         return self._row
 
-    def _lay_out(self, record: Record) -> None:
-        if self.schema.label in record:
+    def _lay_out(self, keys: tuple[Any, ...]) -> None:
+        names = tuple(_flat(dict.fromkeys(keys)))
+        if self.schema.label in names:
             raise UserError(
                 f"x has a field {self.schema.label!r}, which is the name that this model gave "
                 "its labels: rename the field"
             )
-        self._keys, self._layout = tuple(record), lay_out(tuple(record), self.schema)
+        self._keys, self._names, self._layout = keys, names, lay_out(names, self.schema)
 
-    def _type(self, record: Record) -> None:
+    def _type(self, values: tuple[Any, ...]) -> None:
         texts: Texts = {}
-        cells = row_of(record, self._layout, texts)
-        if not _all_finite(record):
+        cells = row_of(dict(zip(self._names, values, strict=True)), self._layout, texts)
+        if not _are_finite_numbers(values):
             clear_infinities(cells)
-        self._record, self._row = record, Batch(self._layout.fields, cells, texts)
+        self._values, self._row = values, Batch(self._layout.fields, cells, texts)
 
 
-def _all_finite(record: Record) -> bool:
-    return math.isfinite(sum([value for value in record.values() if type(value) is float]))
+def _flat(record: Mapping[Any, Any]) -> Record:
+    try:
+        return flatten(record)
+    except ValueError as error:
+        raise UserError(str(error)) from None
+
+
+def _are_finite_numbers(values: tuple[Any, ...]) -> bool:
+    try:
+        return math.isfinite(sum(values))
+    except (TypeError, OverflowError):
+        return False

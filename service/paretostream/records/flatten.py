@@ -46,9 +46,9 @@ def scalar(value: object) -> object:
     """Any Python object as a value that the typing rule takes."""
     if type(value) in SCALAR_TYPES:
         return value
+    if isinstance(value, (np.number, np.bool_)):
+        return value.item()
     if isinstance(value, list | tuple | set) or np.ndim(value):  # type: ignore[arg-type]
         return Length(len(value))  # type: ignore[arg-type]
-    if isinstance(value, np.number | np.bool_):
-        return value.item()
     text = str(value)
     return None if text in ("<NA>", "NaT") else text
