@@ -3,7 +3,7 @@
 PARETOSTREAM_DATA=FOLDER python -m benchmarks.exports [--sets NAME…] [--learners NAME…]
 
 Models come from the `train`, `export` and `predict` commands. Each engine gets the file's cells as
-text, so the exports do their own typing.
+text, so the exports do their own typing. Rows that repeat, as most of KDD99's do, are run once.
 """
 
 import argparse
@@ -16,6 +16,7 @@ from pathlib import Path
 
 import duckdb
 import numpy as np
+import pyarrow as pa
 
 from paretostream.model.file import load
 from paretostream.records.files import read_batches
@@ -43,6 +44,14 @@ def leads(model, file):
     return bids[:, -1] - bids[:, -2]
 
 
+def distinct_rows(file, fields):
+    """The distinct rows of those columns as text, and each row's place among them."""
+    columns = duckdb.read_csv(str(file), all_varchar=True).select(*map(databases.quoted, fields))
+    seen = {}
+    places = [seen.setdefault(row, len(seen)) for row in columns.fetchall()]
+    return pa.table(list(map(list, zip(*seen, strict=True))), names=list(fields)), places
+
+
 def in_python(code, table):
     module = {}
     exec(code, module)
@@ -60,17 +69,18 @@ def compare(name, learner, engines, path):
     command("train", train, "--model", path, *LEARNERS[learner])
     answers = csv.DictReader(command("predict", path, test).splitlines())
     expected = [answer["prediction"] for answer in answers]
-    near = leads(load(path), test) < NEAR_TIE
-    table = duckdb.read_csv(str(test), all_varchar=True).to_arrow_table()
+    model = load(path)
+    near = leads(model, test) < NEAR_TIE
+    table, places = distinct_rows(test, model.fields)
     code, query = (command("export", path, "--to", language) for language in ("python", "sql"))
     cells, faults = [], 0
     for engine in [None, *engines]:
         started = time.perf_counter()
         labels = in_database(engine, query, table) if engine else in_python(code, table)
-        differ = np.array([str(a) != b for a, b in zip(labels, expected, strict=True)])
+        differ = np.array(labels).astype(str)[places] != expected
         faults += np.count_nonzero(differ & ~near if engine and learner == "default" else differ)
         cells.append(f"{differ.sum()} ({time.perf_counter() - started:.0f} s)")
-    print(f"| {name} | {learner} | {len(table):,} | {' | '.join(cells)} |", flush=True)
+    print(f"| {name} | {learner} | {len(places):,} | {' | '.join(cells)} |", flush=True)
     return faults
 
 

@@ -145,6 +145,10 @@ def test_two_classes_of_which_one_bids_nothing_are_told_apart_by_a_threshold():
     decision = Decision("accuracy", (0.25, -1.0))
     model = written([[], ["r0=x0>0"]], classes=("ok", "fraud"), decision=decision)
     assert describe(model).decision.startswith('The answer is "fraud" if its bid is above 1.25,')
+    model = written([["r0=x0>0", "r0-=0.5*1"], []], classes=("fraud", "ok"))
+    description = describe(measured(model, batch_of(model, [{"a": 0}, {"a": 1}] * 9)))
+    assert description.decision.startswith('The answer is "fraud" if its bid is at least 0,')
+    assert description.fields[0].trend == '"fraud" for 0% at 0, 100% at 1'
 
 
 def test_a_sample_spans_the_stream_weighs_classes_equally_and_ignores_batching():

@@ -100,9 +100,11 @@ def _ranked(model: "Model", shown: Sequence[Bidder]) -> list[FieldRank]:
 
 
 def _trend(model: "Model", trend: "Trend") -> str:
-    ends = zip(trend.percents, map(wording.holding, trend.values), strict=True)
+    label, percents = model.classes[trend.label], list(trend.percents)
+    if wording.scored_class(model) == 1 - trend.label:
+        label, percents = model.classes[1 - trend.label], [100 - percent for percent in percents]
+    ends = zip(percents, map(wording.holding, trend.values), strict=True)
     shares = ", ".join(f"{percent}% {holding}" for percent, holding in ends)
-    label = model.classes[trend.label]
     return f"{'' if isinstance(label, str) else 'class '}{wording.quoted(label)} for {shares}"
 
 

@@ -34,7 +34,7 @@ def trend(model: Model, codes: tuple[str, ...], rows: Batch, field: int) -> Tren
     cells[field] = np.repeat(list(values.values()), size)
     labels = model.classify(Batch(rows.fields, cells)).reshape(len(values), size)
     counts = np.array([np.bincount(found, minlength=len(model.classes)) for found in labels])
-    # Of two classes, the second is the one that a scorecard gives points to.
+    # Of classes that move equally, the one seen last tends to be the rarer.
     label = len(model.classes) - 1 - int(np.ptp(counts, axis=0)[::-1].argmax())
     first, second = sorted((int(counts[:, label].argmin()), int(counts[:, label].argmax())))
     if first == second:

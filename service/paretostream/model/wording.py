@@ -49,13 +49,21 @@ def decision(model: "Model") -> str:
     return f"{rule} That is set for the best accuracy." if chosen.objective == "accuracy" else rule
 
 
-def _threshold(model: "Model") -> str | None:
-    """Two classes, of which the first always bids 0."""
-    bids = [bidder.bid for bidder in bidders(model) if bidder.label == 0]
-    if len(model.classes) > 2 or bids != [0.0]:
+def scored_class(model: "Model") -> int | None:
+    """Of two classes, the one that bids against a rival who always bids 0."""
+    if len(model.classes) > 2:
         return None
-    (other, label), limit = map(quoted, model.classes), model.offsets[0] - model.offsets[1]
-    return f"The answer is {label} if its bid is above {limit + 0.0:.9g}, and otherwise {other}."
+    bids = ([b.bid for b in bidders(model) if b.label != label] for label in range(2))
+    return next((label for label, rivals in enumerate(bids) if rivals == [0.0]), None)
+
+
+def _threshold(model: "Model") -> str | None:
+    if (scored := scored_class(model)) is None:
+        return None
+    label, other = quoted(model.classes[scored]), quoted(model.classes[1 - scored])
+    limit = model.offsets[1 - scored] - model.offsets[scored] + 0.0
+    test = f"{'above' if scored else 'at least'} {limit:.9g}"
+    return f"The answer is {label} if its bid is {test}, and otherwise {other}."
 
 
 def _auction(model: "Model") -> str:

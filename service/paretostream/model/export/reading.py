@@ -13,16 +13,20 @@ MISSING = re.compile(r"|\?|[+-]?(?:nan|inf|infinity)")
 def flatten(record: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Nested objects give dotted names, and an array counts as its length."""
     for key, value in record.items():
-        if isinstance(value, Mapping):
+        if isinstance(value, (str, int, float)):
+            yield f"{prefix}{key}", value
+        elif isinstance(value, Mapping):
             yield from flatten(value, f"{prefix}{key}.")
-            continue
-        if hasattr(value, "tolist"):  # NumPy's numbers and arrays.
-            value = value.tolist()
-        if isinstance(value, Sized) and not isinstance(value, (str, bytes)):
-            value = len(value)
-        elif not isinstance(value, str) and str(value) in ("<NA>", "NaT"):
-            value = None
-        yield f"{prefix}{key}", value
+        else:
+            yield f"{prefix}{key}", plain(value)
+
+
+def plain(value: Any) -> Any:
+    """Lists, and what NumPy and pandas put in records."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, Sized) and not isinstance(value, (str, bytes)):
+        return len(value)
+    return None if str(value) in ("<NA>", "NaT") else value
 
 
 def typed(value: Any, categorical: bool) -> "float | str | None":

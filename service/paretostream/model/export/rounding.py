@@ -3,11 +3,13 @@
 import math
 import struct
 
+FLOAT32 = struct.Struct("<f")
+
 
 def single(value: float) -> float:
     """The nearest float32. NaN, which stands for a field without a number, becomes 0."""
     try:
-        return 0.0 if math.isnan(value) else float(struct.unpack("<f", struct.pack("<f", value))[0])
+        return FLOAT32.unpack(FLOAT32.pack(value))[0] if value == value else 0.0
     except OverflowError:
         return math.copysign(math.inf, value)
 
@@ -20,4 +22,5 @@ def result(value: float) -> float:
 
 def ramp(value: float, start: float, end: float) -> float:
     """0 up to the start, 1 from the end on, and a straight line between."""
-    return min(max(single((value - start) * (1 / (end - start))), 0.0), 1.0)
+    height = (value - start) * (1 / (end - start))
+    return 1.0 if height >= 1 else single(height) if height > 0 else 0.0
