@@ -21,6 +21,7 @@ from paretostream.records.misleading import refuse_misleading, refuse_totals
 
 _NOT_UTF8 = "not UTF-8 text; save the file as CSV UTF-8"
 _SAMPLE_LINES = 100
+_CHUNK_ROWS, _MAX_BLOCKS = 4096, 16
 _HEADER_FILL = 0.75
 """The header is the first row with this share of a usual row's cells. Titles have fewer."""
 _EMPTY = [" " * spaces for spaces in range(16)]
@@ -87,7 +88,7 @@ def read_chunks(stream: pa.NativeFile, header: Header, places: Places) -> Iterat
     stream.read(header.size)
     first = header.rows + 1
     chunk = None
-    for rows in _read(stream, header):
+    for rows in _joined(_read(stream, header)):
         columns = dict(zip(rows.column_names, rows.columns, strict=True))
         chunk = Chunk(columns, np.arange(first, first + len(rows)), header.separator)
         first += len(rows)
@@ -99,6 +100,13 @@ def read_chunks(stream: pa.NativeFile, header: Header, places: Places) -> Iterat
         last = chunk.columns[str(len(header.names) - 1)][-1].as_py()
         if last and last.endswith("\n"):
             raise RowError(chunk.rows[-1], "a quote is never closed")
+
+
+def _joined(blocks: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """A block of a wide file has few rows, and each column of a chunk has a fixed cost."""
+    for first in blocks:
+        more = list(islice(blocks, min(_CHUNK_ROWS // (len(first) or 1), _MAX_BLOCKS - 1)))
+        yield pa.concat_batches([first, *more]) if more else first
 
 
 def _read(stream: pa.NativeFile, header: Header) -> Iterator[pa.RecordBatch]:
