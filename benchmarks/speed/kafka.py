@@ -56,6 +56,7 @@ def measure() -> Iterator[Row]:
     wide = json_lines(*generate(WIDE, 20_000)).encode().split(b"\n")
     cases = [
         Case("Shuttle", shuttle, 43_500, 1),
+        Case("Shuttle", shuttle, 435_000, 1),
         Case("Shuttle", shuttle, 1_000_000, BATCHED),
         Case(str(WIDE), wide, 100_000, 1),
         Case(str(WIDE), wide, 100_000, BATCHED),
