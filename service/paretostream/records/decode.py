@@ -92,7 +92,7 @@ def _decoded(
     if labelled:
         classes, labels = _labels(records, schema.label, labelled)
         batch = Batch(batch.fields, batch.cells, batch.texts, classes, labels)
-    ids = values_at(records, schema.id_field)
+    ids = values_at(records, schema.id_field) if schema.id_field else []
     origins = np.fromiter(parsed.origins, np.intp, len(records))
     has_ids = ids.count(None) < len(ids)
     return Decoded(batch, origins, parsed.rejects, filtered, ids if has_ids else None)

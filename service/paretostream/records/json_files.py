@@ -39,6 +39,8 @@ def read_batches(
     path: Path, chunks: Chunks, schema: Schema, labelled: Labelled, only: Names | None
 ) -> Iterator[tuple[Batch, Rows]]:
     unseen = set(only or ())
+    if only is not None:
+        schema = msgspec.structs.replace(schema, id_field="")  # Saves looking for ids.
     for first, parsed in chunks:
         # There is one message, and a row's line says more.
         parsed.origins = parsed.lines
