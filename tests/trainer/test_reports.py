@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import pytest
 
 from paretostream.log.base import Health
@@ -6,6 +8,8 @@ from paretostream.model.file import loads
 from paretostream.records.decode import from_records
 from paretostream.records.schema import Schema
 from paretostream.trainer import held_out, leak_watch, reporter
+from paretostream_producer.datasets import BUNDLED_SHUTTLE, bundled_lines
+from paretostream_producer.replay import Replay
 from tests.support.service import easy_records, json_lines
 from tests.support.training import MemoryLog, Training, digest_of
 
@@ -126,3 +130,14 @@ def test_labels_that_differ_only_in_spelling_are_warned_of(tmp_path):
     log.send("rows", [*easy_records(100), {"x": 3, "class": "Rare"}])
     with Training(tmp_path, log) as training:
         assert "'rare', 'Rare' look alike" in training.catch_up().warnings[0]
+
+
+def test_the_demos_rows_raise_no_warning_at_any_time(tmp_path):
+    log = MemoryLog()
+    with (
+        closing(Replay(bundled_lines(BUNDLED_SHUTTLE.train), shuffle=True)) as replay,
+        Training(tmp_path, log, profile="default", warmup=None, increment=None) as training,
+    ):
+        for start in [*range(0, 3000, 100), *range(3000, 25_000, 500)]:
+            log.send("rows", [b"\n".join(replay.lines(start, 100 if start < 3000 else 500))])
+            assert training.catch_up().warnings == ()

@@ -7,9 +7,7 @@ from paretostream.sbb.learner import Learner
 
 logger = logging.getLogger(__name__)
 
-FIRST_ROWS = 500
-PATIENT_ROWS = 10_000
-"""Until then it waits for classes too rare to judge: an honest field may well part the others."""
+TWO_CLASS_ROWS, MANY_CLASS_ROWS, PATIENT_ROWS = 500, 2000, 10_000
 _MAX_ROWS_BETWEEN = 1_000_000
 _SHOWN = 10
 
@@ -28,10 +26,8 @@ class LeakWatch:
             count >= 2 * max(before.get(key, 0), MIN_CLASS_ROWS / 2)
             for key, count in class_rows.items()
         )
-        first = (
-            FIRST_ROWS if min(class_rows.values(), default=0) >= MIN_CLASS_ROWS else PATIENT_ROWS
-        )
-        if rows < first or not (doubled or rows - sum(before.values()) >= _MAX_ROWS_BETWEEN):
+        due = doubled or rows - sum(before.values()) >= _MAX_ROWS_BETWEEN
+        if not due or rows < _rows_needed(class_rows):
             return
         self._looked_at = class_rows
         found = {
@@ -42,3 +38,10 @@ class LeakWatch:
         for field in sorted(found.keys() - self._fields):
             logger.warning(found[field])
         self._fields, self.warnings = set(found), list(found.values())
+
+
+def _rows_needed(class_rows: dict[str, int]) -> int:
+    """An honest field may well part the common classes, so rare ones get time to show."""
+    if min(class_rows.values()) < MIN_CLASS_ROWS:
+        return PATIENT_ROWS
+    return TWO_CLASS_ROWS if len(class_rows) <= 2 else MANY_CLASS_ROWS
