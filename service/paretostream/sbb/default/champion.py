@@ -18,7 +18,8 @@ def champion_code(state: DefaultState, label: int) -> Code:
         return code
     if len(code) and code["source"][0] == Source.ONE:
         offset, code = round(offset + float(code["scale"][0]), 2), code[1:]
-    return np.concatenate([np.array([(Op.ADD, 0, Source.ONE, 0, offset, 0, 0)], INSTRUCTION), code])
+    bias = np.array([(Op.ADD, 0, Source.ONE, 0, offset, 0, 0)], INSTRUCTION)
+    return np.concatenate([bias, code], dtype=INSTRUCTION)
 
 
 def window_bids(state: DefaultState, slots: NDArray[np.intp]) -> NDArray[np.float64]:

@@ -26,8 +26,10 @@ SLIDE_SIGMAS, SLIDE_SHARE = 2.5, 0.2
 RECHECK = 100
 """How much the evidence has to grow before an unconfirmed alarm is raised again."""
 
+Slots = NDArray[np.intp]
 
-def answer_alarm(state: DefaultState, slots: NDArray[np.intp]) -> NDArray[np.intp]:
+
+def answer_alarm(state: DefaultState, slots: Slots) -> Slots:
     """The rows to keep. A jump within a run is a new kind of row, and contradicts nothing."""
     plan, classes = state.plan[0], state.classes
     label, plan["alarm"] = plan["alarm"], EMPTY
@@ -41,25 +43,37 @@ def answer_alarm(state: DefaultState, slots: NDArray[np.intp]) -> NDArray[np.int
     return slots
 
 
-def follow_slide(state: DefaultState, slots: NDArray[np.intp], horizon: int) -> NDArray[np.intp]:
+def follow_slide(state: DefaultState, slots: Slots, horizon: int) -> Slots:
     """The rows to keep. A fit to a sliding concept suits the middle of its rows, not the ends."""
-    entries, now = state.window.slots[slots], state.stream.clock["rows"].item()
+    now = state.stream.clock["rows"].item()
     start = max(state.plan["changed_at"].item(), now - horizon)
     if now - start < MIN_SPAN or _comes_in_runs(state) or state.classes["active"].sum() < 2:
         return slots
-    fifths = (entries["arrival"] - start) * 5 // (now - start + 1)
-    errors, variances = np.zeros(3), np.zeros(3)
-    for label in np.flatnonzero(state.classes["active"]).tolist():
-        zones = [slots[(entries["label"] == label) & (fifths == fifth)] for fifth in (0, 2, 4)]
-        if min(map(len, zones)) >= MIN_ZONE_ROWS:
-            for place, zone in enumerate(zones):
-                wrong = _missed(state, zone[:: len(zone) // MAX_WITNESSES + 1], label)
-                errors[place] += wrong.mean()
-                variances[place] += (wrong.var() + 1 / len(wrong)) / len(wrong)
+    zones = _zones(state, slots, start, now)
+    if not zones:
+        return slots
+    sizes = np.array([len(zone) for zone in zones])
+    rates = np.add.reduceat(_missed(state, np.concatenate(zones)), sizes.cumsum() - sizes) / sizes
+    errors = rates.reshape(-1, 3).sum(axis=0)
+    variances = ((rates * (1 - rates) + 1 / sizes) / sizes).reshape(-1, 3).sum(axis=0)
     excess, sigmas = errors[::2] - errors[1], np.sqrt(variances[::2] + variances[1])
     if (excess > SLIDE_SIGMAS * sigmas + SLIDE_SHARE * errors[1]).all():
         return _start_again(state, slots, (start + now) // 2)
     return slots
+
+
+def _zones(state: DefaultState, slots: Slots, start: int, now: int) -> list[Slots]:
+    """Samples of the first, middle and last fifth of the time, of each class that has all."""
+    entries = state.window.slots
+    edges = start + -(-np.arange(6) * (now - start + 1) // 5)
+    fifths = np.split(slots, np.searchsorted(entries["arrival"][slots], edges))[1:6:2]
+    labelled = [(fifth, entries["label"][fifth]) for fifth in fifths]
+    zones = []
+    for label in np.flatnonzero(state.classes["active"]):
+        own = [fifth[labels == label] for fifth, labels in labelled]
+        if min(map(len, own)) >= MIN_ZONE_ROWS:
+            zones += [zone[:: len(zone) // MAX_WITNESSES + 1] for zone in own]
+    return zones
 
 
 def _comes_in_runs(state: DefaultState) -> bool:
@@ -67,18 +81,20 @@ def _comes_in_runs(state: DefaultState) -> bool:
     return bool(tracking["switches"] < MIN_MIXING * tracking["expected"])
 
 
-def _missed(state: DefaultState, slots: NDArray[np.intp], label: int) -> NDArray[np.bool_]:
-    return np.asarray(window_bids(state, slots).argmax(axis=1) != label)
+def _missed(state: DefaultState, slots: Slots) -> NDArray[np.bool_]:
+    return np.asarray(
+        window_bids(state, slots).argmax(axis=1) != state.window.slots["label"][slots]
+    )
 
 
-def _is_contradicted(state: DefaultState, slots: NDArray[np.intp], label: int, since: int) -> bool:
+def _is_contradicted(state: DefaultState, slots: Slots, label: int, since: int) -> bool:
     """Errors also jump when the champion changes, so one champion judges both old rows and new."""
     slots = slots[state.window.slots["label"][slots] == label]
     is_new = state.window.slots["arrival"][slots] > since
     old, new = slots[~is_new][-MAX_WITNESSES:], slots[is_new][-MAX_WITNESSES:]
     if not len(old) or not len(new):
         return False
-    wrong = _missed(state, np.concatenate([old, new]), label)
+    wrong = _missed(state, np.concatenate([old, new]))
     before, after = wrong[: len(old)], wrong[len(old) :]
     nats = (
         _entropy(wrong)
@@ -96,7 +112,7 @@ def _entropy(flags: NDArray[np.bool_]) -> float:
     return sum(n * math.log(len(flags) / n) for n in np.bincount(flags).tolist() if n)
 
 
-def _start_again(state: DefaultState, slots: NDArray[np.intp], since: int) -> NDArray[np.intp]:
+def _start_again(state: DefaultState, slots: Slots, since: int) -> Slots:
     """Keep the rows since the change, and a few older ones of each class that has too few."""
     plan, classes, entries = state.plan[0], state.classes, state.window.slots[slots]
     keep = entries["arrival"] > since
