@@ -141,7 +141,15 @@ def test_a_model_that_reads_nothing_answers_for_each_row(engine):
 def test_the_longest_program_that_a_learner_makes(engine):
     model = written([["r0=0*1"], ["r0-=x0@0", "r0*=x1@0"] * 132])
     table = pa.table({"a": [1.0, -1.0], "b": [0.5, 0.5]})
-    assert predictions(engine, model, table) == [0, 1]
+    with engine(table) as run:
+        assert sorted(run(to_sql(model, keep=["a"]))) == [(-1, 1), (1, 0)]
+
+
+def test_without_kept_columns_duckdb_answers_a_long_formula_in_the_tables_order():
+    model = written([["r0=0*1"], ["r0+=x0@0"] * 60])
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], 150_000)
+    found = predictions(databases.in_duckdb, model, pa.table({"a": signs}))
+    assert np.array_equal(found, signs > 0)
 
 
 def test_yes_and_no_that_duckdb_has_made_booleans_still_match(tmp_path):

@@ -15,7 +15,8 @@ from paretostream.programs.instructions import Source
 from paretostream.records.batch import class_key
 
 MAX_NESTED = 48
-"""PostgreSQL's time to plan grows with the cube of the layers that it nests."""
+"""PostgreSQL's time to plan grows with the cube of the layers that it nests. Materializing one
+ends the nesting, but lets DuckDB reorder rows, so it is done only where kept columns name them."""
 
 _HEAD = """-- The paretostream model {version}, for DuckDB, SQLite and PostgreSQL.
 -- It gives a prediction for each row of the table. To choose the table, and columns to return
@@ -27,7 +28,8 @@ _HEAD = """-- The paretostream model {version}, for DuckDB, SQLite and PostgreSQ
 class _Query:
     """A chain of common table expressions, each of which reads the one before."""
 
-    def __init__(self, table: str) -> None:
+    def __init__(self, table: str, keyed: bool) -> None:
+        self.keyed = keyed
         self.source = ".".join(map(identifier, table.split("."))) + " AS r"
         self.layers: list[str] = []
 
@@ -36,7 +38,8 @@ class _Query:
             # The prefix keeps the name apart from that of the user's table.
             name, comment = f"ps_{name}", comment and f"-- {comment}\n"
             body = select(columns, self.source, fenced=fenced)
-            whole = " MATERIALIZED" * (len(self.layers) % MAX_NESTED == MAX_NESTED - 1)
+            nested_enough = len(self.layers) % MAX_NESTED == MAX_NESTED - 1
+            whole = " MATERIALIZED" if nested_enough and self.keyed else ""
             self.layers.append(f"{comment}{name} AS{whole} (\n{body}\n)")
             self.source = name
 
@@ -45,7 +48,7 @@ def to_sql(
     model: Model, table: str = "records", keep: Sequence[str] = (), typed: bool = False
 ) -> str:
     """The result has the `keep` columns, then `prediction`. No user's text goes into a comment."""
-    aliases, query = Aliases(), _Query(table)
+    aliases, query = Aliases(), _Query(table, keyed=bool(keep))
     fields = _fields(model, aliases, typed)
     kept = {name: aliases.new(name, " as given") for name in keep}
     given = [f"r.{identifier(name)} AS {alias}" for name, alias in kept.items()]
