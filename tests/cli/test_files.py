@@ -182,3 +182,25 @@ def test_help_loads_no_compiler_or_file_reader():
     code = "import sys, paretostream.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numba", "pyarrow", "duckdb", "kafka"} & set(loaded)
+
+
+def test_a_file_sorted_by_its_telling_field_is_refused_unless_shuffled(tmp_path):
+    amount = np.arange(1000)
+    rows = pd.DataFrame({"amount": amount, "x": amount % 2, "class": amount > 800})
+    with pytest.raises(UserError, match=r"'amount' left out.*--shuffle"):
+        trained(rows, tmp_path)
+    assert "amount" in load(trained(rows, tmp_path, "--shuffle")).fields
+
+
+def test_a_class_that_is_not_learned_is_named(claims, tmp_path):
+    pd.concat([claims, claims.head(1).assign(**{"class": "slip"})]).to_csv(tmp_path / "rows.csv")
+    arguments = ["train", str(tmp_path / "rows.csv"), "--model", str(tmp_path / "model.json")]
+    assert "never answers 'slip'" in CliRunner().invoke(app, arguments).stderr
+
+
+def test_positive_takes_a_label_as_the_file_spells_it(tmp_path):
+    x = np.random.default_rng(0).random(300)
+    rows = pd.DataFrame({"x": x, "class": (x > 0.7) * 1.0})
+    options = "--positive", "1.0", "--max-fpr", "0.1", "--increment", "500"
+    model = load(trained(rows, tmp_path, *options))
+    assert model.classes[model.decision.positive] == 1.0

@@ -115,6 +115,12 @@ class LearnerOptions:
                 given["window"] = int(given["window"])
             except ValueError:
                 raise UserError(f"--window takes rows or 'all', not {self.window!r}") from None
+        if self.positive is not None:
+            # Imported here, so that --help loads no numpy.
+            from paretostream.records.batch import class_key
+            from paretostream.records.labels import label_from_text
+
+            given["positive"] = class_key(label_from_text(self.positive))
         return given
 
     def settings(self) -> Settings:

@@ -1,7 +1,6 @@
 """paretostream train"""
 
 import json
-import logging
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -20,7 +19,6 @@ from paretostream.cli.options import (
 from paretostream.cli.training_file import TrainingFile
 from paretostream.errors import UserError
 from paretostream.pagegp.settings import PageSettings, Sampling
-from paretostream.records.batch import class_key
 from paretostream.records.display import printable, warn
 from paretostream.records.header import listed
 from paretostream.records.labels import lookalikes
@@ -81,8 +79,8 @@ def train(
 
 
 def _train_stream(source: TrainingFile, settings: Settings) -> _Trained:
+    from paretostream.cli.training_checks import checked
     from paretostream.sbb.learner import Learner, compile_kernels
-    from paretostream.trainer.leak_watch import LeakWatch
 
     if settings.profile == "paper" and settings.stream_rows is None:
         settings = replace(settings, stream_rows=source.count_rows() or None)
@@ -95,24 +93,8 @@ def _train_stream(source: TrainingFile, settings: Settings) -> _Trained:
     learner.finish()
     champion, progress = learner.measured_champion(), learner.progress()
     seconds = time.process_time() - started - source.seconds
-    if champion is None:
-        raise UserError(f"{source.file}: {_why_no_model(progress.class_rows)}")
-    if settings.positive is not None and champion.decision.positive is None:
-        raise UserError(
-            f"{source.file}: --positive {settings.positive!r} is none of the classes learned: "
-            f"{listed(map(class_key, champion.classes))}"
-        )
-    logging.basicConfig(format="warning: %(message)s")
-    LeakWatch().watch(learner, progress.class_rows)
+    champion = checked(champion, learner, source)
     return _Trained(champion, progress.rows, progress.generation, seconds)
-
-
-def _why_no_model(class_rows: dict[str, int]) -> str:
-    if not class_rows:
-        return "no rows to learn from"
-    if len(class_rows) == 1:
-        return f"every row has the label {next(iter(class_rows))!r}, and a model needs two classes"
-    return "too few rows of two classes, or no fields, to learn from"
 
 
 def _train_pages(source: TrainingFile, settings: PageSettings) -> _Trained:

@@ -108,6 +108,10 @@ class Learner:
             {key: hit / rows for key, hit, rows in zip(keys, hits, scored, strict=True) if rows},
         )
 
+    def unread_fields(self) -> list[str]:
+        """Those left out for rising or falling with the order of the rows, or for vanishing."""
+        return [self._vocabulary.fields[index] for index in self._profile.unread_fields()]
+
     def rows_within(self, generations: int) -> int:
         """About how many rows pay for that many generations."""
         return self._profile.rows_within(generations)

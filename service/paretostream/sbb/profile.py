@@ -87,6 +87,10 @@ class Profile(ABC):
         """The batch as this profile's programs read it."""
         return batch
 
+    def unread_fields(self) -> NDArray[np.intp]:
+        """Those that programs may not read."""
+        return np.empty(0, np.intp)
+
     def held_cells(self) -> list[Cells]:
         """Every array of the state that may hold a category."""
         return []

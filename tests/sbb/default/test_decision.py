@@ -74,3 +74,10 @@ def test_a_quantile_rarer_than_the_sample_lies_beyond_it():
 def test_the_paper_profile_refuses_a_budget():
     with pytest.raises(UserError, match="--profile default"):
         Settings(profile="paper", positive="1", max_fpr=0.01)
+
+
+def test_probabilities_follow_a_class_that_has_only_just_come(taught):
+    rows = overlapping(0, 5_500, share=0.09)
+    model = taught(rows.take(np.argsort(rows.labels, kind="stable"))).champion()
+    share = np.exp(model.calibration.intercepts[0][model.classes.index(1)])
+    assert share == pytest.approx(rows.labels.mean(), rel=0.25)

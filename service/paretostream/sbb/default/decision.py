@@ -14,6 +14,7 @@ from paretostream.sbb.settings import Settings
 ALARMS = 200
 """False alarms among a class's held-out rows, if it has that many to spare. They fix it to 7%."""
 EMPHASIS = 0.5
+STALE_INTERCEPT = 0.2
 
 
 def favour_negatives(state: DefaultState, positive: int, max_fpr: float) -> None:
@@ -27,14 +28,29 @@ def settle(state: DefaultState, settings: Settings) -> None:
     plan["reviews"] += 1
     give_leads(state)
     plan["slope"] = round(float(TEMPERATURES[state.tracker.surprises.argmin()]), 2)
-    classes["intercept"] = np.log(
-        (classes["frequency"] + 0.5) / (classes["frequency"] + 0.5).sum()
-    ).round(2)
+    classes["intercept"] = _log_shares(state).round(2)
     if settings.objective == "accuracy":
-        decision[:] = (classes["intercept"] / plan["slope"]).round(4)
+        decision[:] = decision_offsets(state, settings)
     elif settings.max_fpr and (classes["positive"] & classes["active"]).any():
         positive = int(classes["positive"].argmax())
         decision[positive] = -_threshold(state, positive, settings.max_fpr)
+
+
+def intercepts(state: DefaultState) -> NDArray[np.float64]:
+    """The last review's, so that a model does not change with each row, unless they are far out."""
+    settled, present = state.classes["intercept"], _log_shares(state).round(1)
+    return np.where(np.abs(present - settled) > STALE_INTERCEPT, present, settled)
+
+
+def decision_offsets(state: DefaultState, settings: Settings) -> NDArray[np.float64]:
+    if settings.objective == "accuracy":
+        return np.asarray((intercepts(state) / state.plan["slope"]).round(4))
+    return state.stream.decision
+
+
+def _log_shares(state: DefaultState) -> NDArray[np.float64]:
+    counts = state.classes["frequency"] + 0.5
+    return np.asarray(np.log(counts / counts.sum()))
 
 
 def _threshold(state: DefaultState, positive: int, rate: float) -> float:

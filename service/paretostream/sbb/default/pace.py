@@ -11,6 +11,8 @@ SURPRISE_EFFORT = 250
 """The same again, if the champion gets them all wrong."""
 YOUTH = 10
 MAX_AGE = 200_000
+MANY_CLASSES = 32
+"""Past this, each class gets a shorter program and each generation costs more, so effort falls."""
 MAX_CREDIT = 256.0
 BURST = 24
 """Generations that run together under a false-alarm budget, to share the cost of a threshold."""
@@ -39,7 +41,8 @@ def pay(state: DefaultState, label: int) -> None:
     plan, standing, winner = state.plan[0], state.classes[label], state.stream.clock[0]["winner"]
     standing["age"] = min(standing["age"] + 1, MAX_AGE)
     effort = EFFORT + SURPRISE_EFFORT * (winner != label)
-    credit = effort / (standing["age"] + YOUTH)
+    crowding = min(1.0, MANY_CLASSES / len(state.classes)) ** 2
+    credit = crowding * effort / (standing["age"] + YOUTH)
     standing["promise"] += credit * 0.5
     state.classes[label if winner < 0 else winner]["promise"] += credit * 0.25
     if plan["increment"]:

@@ -11,8 +11,15 @@ from paretostream.sbb.default import archive, fitness, intake, points, variation
 from paretostream.sbb.default.archive import count_host_front
 from paretostream.sbb.default.carry import carry_state, thinned
 from paretostream.sbb.default.champion import champion_code
-from paretostream.sbb.default.decision import ALARMS, favour_negatives, settle
-from paretostream.sbb.default.pace import rows_paying_for
+from paretostream.sbb.default.decision import (
+    ALARMS,
+    decision_offsets,
+    favour_negatives,
+    intercepts,
+    settle,
+)
+from paretostream.sbb.default.pace import BURST, rows_paying_for
+from paretostream.sbb.default.prices import UNUSABLE, WIDTH
 from paretostream.sbb.default.review import review
 from paretostream.sbb.default.state import HOSTS, DefaultState, new_state
 from paretostream.sbb.profile import Champion, Profile, Shape, Tally
@@ -85,12 +92,18 @@ class DefaultProfile(Profile):
             favour_negatives(self.state, label, self.settings.max_fpr)
 
     def finish(self) -> None:
-        self.state.plan["warmup"] = 0
+        plan = self.state.plan[0]
+        plan["warmup"] = 0
+        if not self.state.stream.clock["generation"][0]:
+            plan["credit"] = max(plan["credit"], BURST)
+
+    def unread_fields(self) -> NDArray[np.intp]:
+        return np.flatnonzero(self.state.spreads[:, WIDTH] == UNUSABLE)
 
     def champion_stamp(self) -> Hashable:
         state = self.state
         changes = state.tally["crowned"].item(), state.plan["reviews"].item()
-        return changes, state.stream.offsets.tobytes(), self.shape
+        return changes, state.stream.offsets.tobytes(), intercepts(state).tobytes(), self.shape
 
     def champion(self) -> Champion | None:
         state = self.state
@@ -100,9 +113,9 @@ class DefaultProfile(Profile):
         symbionts = [
             Symbiont(i, champion_code(state, label)) for i, label in enumerate(active.tolist())
         ]
-        intercepts = tuple(state.classes["intercept"][active].tolist())
-        calibration = Calibration(state.plan["slope"].item(), (intercepts,))
-        offsets = state.stream.decision[active]
+        shares = tuple(intercepts(state)[active].tolist())
+        calibration = Calibration(state.plan["slope"].item(), (shares,))
+        offsets = decision_offsets(state, self.settings)[active]
         return Champion(
             tuple(symbionts), calibration, active, tuple(offsets.tolist()) if offsets.any() else ()
         )
