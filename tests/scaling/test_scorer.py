@@ -28,7 +28,7 @@ def test_an_output_is_what_predict_answers_with_the_id_and_the_version():
 
 
 def test_a_bad_record_gets_an_error_in_its_place_and_costs_no_other():
-    too_deep = b'{"card":' * 40 + b"1" + b"}" * 40
+    too_deep = b'{"amount":' * 40 + b"1" + b"}" * 40
     lines = [
         b'{"id":1,"amount":500}',
         b"{oops",
