@@ -28,12 +28,11 @@ def test_an_output_is_what_predict_answers_with_the_id_and_the_version():
 
 
 def test_a_bad_record_gets_an_error_in_its_place_and_costs_no_other():
-    too_deep = b'{"amount":' * 40 + b"1" + b"}" * 40
     lines = [
         b'{"id":1,"amount":500}',
         b"{oops",
         b'{"id":3,"x":1}',
-        too_deep,
+        b'{"card":{"country":"SE"},"card.country":"NO"}',
         b'{"id":5,"amount":1}',
     ]
 
@@ -47,7 +46,7 @@ def test_a_bad_record_gets_an_error_in_its_place_and_costs_no_other():
         (5, "ok"),
         (None, "fraud"),
     ]
-    causes = "not valid JSON", "no known field", "deep"
+    causes = "not valid JSON", "no known field", "twice"
     assert all(cause in line["error"] for cause, line in zip(causes, first[1:4], strict=True))
 
 
