@@ -141,3 +141,18 @@ def test_the_demos_rows_raise_no_warning_at_any_time(tmp_path):
         for start in [*range(0, 3000, 100), *range(3000, 25_000, 500)]:
             log.send("rows", [b"\n".join(replay.lines(start, 100 if start < 3000 else 500))])
             assert training.catch_up().warnings == ()
+
+
+def test_the_end_of_a_backlog_is_reported_at_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(reporter, "INTERVAL_SECONDS", 3600)
+    monkeypatch.setattr(reporter, "_LONGEST_SECONDS", 3600)
+    log = MemoryLog()
+    log.send("rows", [{"x": row, "class": row % 2} for row in range(2000)])
+    with Training(tmp_path, log, topic="rows") as training:
+        while training.trainer.step():
+            training.reporter.report_if_due(idle=False)
+        for _ in range(3):
+            training.reporter.report_if_due(idle=True)
+    first, last = (update.report for update in training.updates)
+    assert first.lag > 0
+    assert (last.lag, last.rows_learned) == (0, 2000)

@@ -67,7 +67,7 @@ def _work_until_sigterm(
     while not stop.is_set():
         worked = trainer.step()
         checkpointer.save_if_due(trainer.work_done(), reporter.checkpoint)
-        reporter.report_if_due()
+        reporter.report_if_due(idle=not worked)
         nap = _SHORTEST_NAP if worked else min(2 * nap, _LONGEST_NAP)
         if not worked:
             time.sleep(nap)

@@ -52,11 +52,13 @@ class Reporter:
         self._measured_work: int | None = None
         self._worked_at = float("-inf")
         self._due = 0.0
+        self._was_behind = False
         self._message = ""
 
-    def report_if_due(self) -> None:
+    def report_if_due(self, idle: bool) -> None:
+        """Reports are rationed while the trainer works, but the end of a backlog shows at once."""
         started = time.monotonic()
-        if started >= self._due:
+        if started >= self._due or (idle and self._was_behind and not self._trainer.lag()):
             self.report()
             spent = time.monotonic() - started
             rest = min(max(INTERVAL_SECONDS, spent / _MAX_SHARE_OF_TIME), _LONGEST_SECONDS)
@@ -68,7 +70,7 @@ class Reporter:
         rows = None if self._history is self._sent[1] else msgspec.msgpack.encode(self._history)
         model = self._trainer.served if champion else None
         self._send(Update(report, champion, rows, model and model.portable()))
-        self._sent = self._champion, self._history
+        self._sent, self._was_behind = (self._champion, self._history), report.lag > 0
         if champion is not None and self._publisher is not None:
             self._publisher.publish(champion)
         self._log(report)
