@@ -10,13 +10,14 @@ from msgspec import structs
 
 from paretostream.adapters.arrays import ArrayReader
 from paretostream.errors import UserError
-from paretostream.model.answers import some_names, unknown_reason, unknown_rows
+from paretostream.model.answers import unknown_reason, unknown_rows
 from paretostream.model.evaluation import source_fields
 from paretostream.model.model import Model
 from paretostream.records import roles
 from paretostream.records.batch import Batch
 from paretostream.records.decode import from_records
 from paretostream.records.flatten import scalar
+from paretostream.records.header import listed
 from paretostream.records.labels import index_labels
 from paretostream.records.tables import from_table
 from paretostream.records.taps import Taps
@@ -81,14 +82,14 @@ class Inputs:
         model, own = self._model, column_names(table)
         if own is None and not self._places:
             raise UserError(
-                f"the model reads fields by name ({some_names(model.fields)}): "
+                f"the model reads fields by name ({listed(model.fields)}): "
                 "give a data frame or a list of records"
             )
         needed = source_fields(model)
         names = self._names or (numbered(table.shape[1]) if hasattr(table, "iloc") else None)
         batch = from_table(table, model.schema, None if own else names, needed)
         if absent := [name for name in needed if name not in batch.fields]:
-            raise UserError(f"X lacks columns that the model reads: {some_names(absent)}")
+            raise UserError(f"X lacks columns that the model reads: {listed(absent)}")
         if model.schema.tap_labels and model.schema.label in (own or ()):
             given = np.asarray(table[model.schema.label]).tolist()
             classes, labels = index_labels(list(map(scalar, given)))

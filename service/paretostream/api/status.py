@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from paretostream.api.predictor import LACKING_AFTER_ROWS, Predictor
-from paretostream.model.answers import some_names
+from paretostream.records.header import listed
 from paretostream.trainer.report import Report
 from paretostream.trainer.source import ChampionSource
 
@@ -47,7 +47,7 @@ def current_status(
 def _warnings(report: Report, lacking: list[str]) -> Iterator[str]:
     if lacking:
         yield (
-            f"the champion reads {some_names(lacking)}, which the last {LACKING_AFTER_ROWS} or "
+            f"the champion reads {listed(lacking)}, which the last {LACKING_AFTER_ROWS} or "
             "more records sent for prediction lack: send them, or train with --ignore"
         )
     silence = time.time() - (report.reported_at or time.time())

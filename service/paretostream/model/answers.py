@@ -11,13 +11,12 @@ from paretostream.model.reasons import Explanation, explain_rows
 from paretostream.records.batch import Batch, Label, class_key
 from paretostream.records.decode import Decoded, from_parsed
 from paretostream.records.flatten import flatten
+from paretostream.records.header import listed
 from paretostream.records.messages import Parsed, Record
 from paretostream.records.schema import Schema
 
 if TYPE_CHECKING:
     from paretostream.model.model import Model
-
-NAMES_SHOWN = 8
 
 
 class Answer(Struct, omit_defaults=True, gc=False):
@@ -53,7 +52,7 @@ def unknown_rows(model: "Model", records: Sequence[Record]) -> list[int]:
 
 
 def unknown_reason(model: "Model") -> str:
-    return f"no known field: the model knows {some_names(model.known_fields)}"
+    return f"no known field: the model knows {listed(model.known_fields)}"
 
 
 def answers(model: "Model", batch: Batch, *, explain: bool = False) -> list[Answer]:
@@ -69,11 +68,6 @@ def answers(model: "Model", batch: Batch, *, explain: bool = False) -> list[Answ
             explain_rows(model, batch) if explain else repeat(None),
         )
     )
-
-
-def some_names(names: Sequence[str]) -> str:
-    more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
-    return ", ".join(map(repr, names[:NAMES_SHOWN])) + more
 
 
 @lru_cache(maxsize=2)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from paretostream.model.answers import some_names
+from paretostream.records.header import listed
 from paretostream.records.labels import lookalikes
 from paretostream.trainer.config import Source
 from paretostream.trainer.report import JoinCounts, Report
@@ -19,7 +19,7 @@ def hints(trainer: Trainer, learning: Report) -> Iterator[str]:
     if intake.join is not None and _nothing_joins(options.source, intake.join.state.counts):
         yield "no label has met its event yet: check --id-field, --label-id-field and --label-wait"
     for group in lookalikes(learning.class_rows)[:1]:
-        yield f"the labels {some_names(group)} look alike, but are learned as different classes"
+        yield f"the labels {listed(group)} look alike, but are learned as different classes"
     if learning.rows_learned < ENOUGH_ROWS:
         return
     classes, positive = list(learning.class_rows), options.settings.positive
@@ -30,7 +30,7 @@ def hints(trainer: Trainer, learning: Report) -> Iterator[str]:
         advice = ": give --label-wait and --default-label for the others" if only_labelled else ""
         yield f"every row so far has the label {classes[0]!r}, and a model needs two{advice}"
     elif positive is not None and positive not in classes:
-        yield f"--positive {positive} is none of the classes so far, {some_names(classes)}"
+        yield f"--positive {positive} is none of the classes so far, {listed(classes)}"
 
 
 def _nothing_joins(source: Source, counts: JoinCounts) -> bool:

@@ -12,11 +12,9 @@ Indices = NDArray[np.intp]
 
 def carry_state(old: DefaultState, new: DefaultState, slots: Indices, kept: Indices) -> None:
     """Fill a blank state with these slots of the window. The `kept` classes come first."""
-    count, row_limit, held_out = (
-        len(kept),
-        new.plan["row_limit"].item(),
-        new.plan["held_out"].item(),
-    )
+    count = len(kept)
+    # These two follow from the new sizes.
+    row_limit, held_out = new.plan["row_limit"].item(), new.plan["held_out"].item()
     carry_stream(old.stream, new.stream, kept)
     carry_window(old.window, new.window, slots, kept)
     new.plan[:], new.plan["row_limit"], new.plan["held_out"] = old.plan, row_limit, held_out

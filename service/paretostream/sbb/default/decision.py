@@ -23,7 +23,7 @@ def favour_negatives(state: DefaultState, positive: int, max_fpr: float) -> None
 
 
 def settle(state: DefaultState, settings: Settings) -> None:
-    """Fix what is served with the champion. It then holds until the next review."""
+    """Fix what is served with the champion. Only a stale intercept moves between reviews."""
     classes, plan, decision = state.classes, state.plan[0], state.stream.decision
     plan["reviews"] += 1
     give_leads(state)

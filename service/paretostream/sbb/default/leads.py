@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from paretostream.sbb.default.points import trusted_rows
 from paretostream.sbb.default.state import DefaultState
 
 DOUBT = 6
@@ -18,7 +19,7 @@ PROVEN_ROWS = 24
 def give_leads(state: DefaultState) -> None:
     """A lead also undoes a priority, so that bids always treat the classes as equally likely."""
     classes, offsets = state.classes, state.stream.offsets
-    rows = state.window.counts - classes["distrusted"] - classes["held_out"]
+    rows = np.array([trusted_rows(state, label) for label in range(len(classes))])
     # Overlapping classes leave no empty ground between them.
     tilt = NOVELTY * (1 - state.plan["blur"].item()) ** 2
     leads = np.array([DOUBT / math.sqrt(n) - tilt * math.log(n) for n in rows + DOUBT_ROWS])
