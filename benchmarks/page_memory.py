@@ -2,13 +2,12 @@
 
 import gzip
 import json
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks import usage
 from paretostream.experiments.subsets.protocol import BASIC_FIELDS
+from paretostream.pagegp.training import compile_kernels
 from paretostream_producer.datasets import locate
 
 OPTIONS = f"--learner page-gp --features {BASIC_FIELDS.replace(' ', ',')} --taps 8 --tap-stride 4"
@@ -27,22 +26,14 @@ def write_copies(path: Path, copies: int) -> None:
 
 
 def measure(file: Path) -> str:
-    command = [sys.executable, "-m", "paretostream", "train", str(file), "--json"]
-    command += ["--model", str(file.with_suffix(".json")), *OPTIONS.split()]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit("training failed")
-    peak_mb = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    rows, seconds = json.loads(output)["rows"], usage.ru_utime + usage.ru_stime
-    return f"| {rows:,} | {peak_mb:.0f} | {seconds:.1f} |"
+    model = file.with_suffix(".json")
+    used = usage.run("train", file, "--json", "--model", model, *OPTIONS.split())
+    return f"| {json.loads(used.output)['rows']:,} | {used.peak_mb:.0f} | {used.seconds:.1f} |"
 
 
 def main() -> None:
     # Compiling takes more memory than training does, so it must not happen in a measured run.
-    warm = "from paretostream.pagegp.training import compile_kernels; compile_kernels()"
-    subprocess.run([sys.executable, "-c", warm], check=True)
+    compile_kernels()
     print("| Rows | Peak memory, MB | CPU seconds, whole process |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         for copies in (1, 10):

@@ -1,8 +1,10 @@
-"""The CPU time and peak memory of one run of the command line."""
+"""CPU time and peak memory: of one run of the command line, or of a running process."""
 
 import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 from typing import NamedTuple
 
 # A child starts with its parent's peak, so a small process stands between.
@@ -32,3 +34,8 @@ def run(*arguments: object, check: bool = True) -> Usage:
     if check and usage.status:
         raise RuntimeError(usage.errors)
     return usage
+
+
+def peak_mb(pid: int | str = "self") -> float:
+    """On Linux. Not getrusage, whose figure a new process inherits from its parent."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024

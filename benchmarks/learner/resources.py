@@ -1,11 +1,10 @@
 """Training speed beside the fastest good peer, and memory over a long stream."""
 
 import multiprocessing
-import re
-from pathlib import Path
 
 import numpy as np
 
+from benchmarks import usage
 from benchmarks.learner.data import named, one_pass, shuffled
 from benchmarks.learner.runs import PEERS, ours
 from benchmarks.problems import as_batch
@@ -46,10 +45,5 @@ def _peaks():
         numbers = random.normal(size=(20, BATCH_ROWS)) + 0.5 * labels
         learner.learn(as_batch([done + np.arange(BATCH_ROWS), *numbers], labels, categorical=1))
         if done in (MILLION, 2 * MILLION, 5 * MILLION, 10 * MILLION):
-            peaks.append((f"{done:,}", f"{_peak_kb() / 1024:.0f}"))
+            peaks.append((f"{done:,}", f"{usage.peak_mb():.0f}"))
     return peaks
-
-
-def _peak_kb():
-    """Not getrusage, whose figure a new process inherits from its parent."""
-    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])

@@ -1,7 +1,6 @@
 """The servers that the HTTP benchmark loads, each in a process of its own on loopback."""
 
 import json
-import re
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ import httpx
 import msgspec
 from fastapi import FastAPI, Request, Response
 
+from benchmarks import usage
 from tests.support.kafka import wait_until
 from tests.support.service import free_port
 
@@ -39,8 +39,7 @@ class Server(NamedTuple):
     pid: int
 
     def peak_mb(self) -> float:
-        status = Path(f"/proc/{self.pid}/status").read_text()
-        return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) / 1024
+        return usage.peak_mb(self.pid)
 
 
 @contextmanager
