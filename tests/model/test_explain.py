@@ -84,6 +84,7 @@ def test_lines_with_the_same_conditions_are_one():
         ),
         (["r1+=x0@0", "r1+=x1@0", "r0+=x0@0", "r0-=r1"], ["bid = a - (a + b)"]),
         (["r0+=x0@0", "r0=flip x1@0"], ["bid = -a if a < b else a"]),
+        (["r0+=x0@0", "r0*=x1[60,20]"], ["bid = a * (b < 20..60)"]),
         (["r0+=x0@0", "r0/=r0", "r0*=3*1"], ["bid = 3 if a != 0 else 0"]),
     ],
 )

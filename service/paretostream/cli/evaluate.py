@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from paretostream.cli.options import AsJson, DataFile, ModelFile
 from paretostream.errors import UserError
-from paretostream.records.batch import class_key
+from paretostream.records.batch import class_key, label_text
 from paretostream.records.display import percent, printable, table, warn
 
 if TYPE_CHECKING:
@@ -32,13 +32,17 @@ def evaluate(model_file: ModelFile, file: DataFile, as_json: AsJson = False) -> 
 
 
 def _report(model: "Model", confusion: "Confusion") -> dict[str, Any]:
-    keys = confusion.classes
+    as_given = {class_key(label): label_text(label) for label in model.classes}
+    keys = {as_given.get(key, key): key for key in confusion.classes}
     report: dict[str, Any] = {
         "rows": confusion.rows,
         "avg_dr": confusion.average_dr,
         "accuracy": confusion.accuracy,
-        "classes": {key: confusion.rates(key)._asdict() for key in keys},
-        "confusion": {true: {key: confusion.count(true, key) for key in keys} for true in keys},
+        "classes": {name: confusion.rates(key)._asdict() for name, key in keys.items()},
+        "confusion": {
+            true: {given: confusion.count(keys[true], keys[given]) for given in keys}
+            for true in keys
+        },
     }
     if model.decision.positive is not None:
         positive = model.classes[model.decision.positive]
@@ -78,7 +82,7 @@ def _alerts(alerts: dict[str, Any]) -> str:
     fpr = "-" if alerts["fpr"] is None else f"{alerts['fpr']:.3%}"
     budget = f" (budget {alerts['max_fpr']:.3%})" if alerts["max_fpr"] else ""
     return (
-        f"Alerts on {printable(class_key(alerts['positive']))}: FPR {fpr}{budget}, "
+        f"Alerts on {printable(label_text(alerts['positive']))}: FPR {fpr}{budget}, "
         f"precision {percent(alerts['precision'])}, recall {percent(alerts['recall'])}, "
         f"alert rate {percent(alerts['alert_rate'])}"
     )

@@ -11,6 +11,8 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 
 from paretostream.errors import UserError
+from paretostream.records.batch import class_key
+from paretostream.records.labels import label_from_text
 from paretostream.records.schema import Schema
 from paretostream.sbb.settings import Settings
 
@@ -116,10 +118,6 @@ class LearnerOptions:
             except ValueError:
                 raise UserError(f"--window takes rows or 'all', not {self.window!r}") from None
         if self.positive is not None:
-            # Imported here, so that --help loads no numpy.
-            from paretostream.records.batch import class_key
-            from paretostream.records.labels import label_from_text
-
             given["positive"] = class_key(label_from_text(self.positive))
         return given
 

@@ -13,7 +13,7 @@ from paretostream.durable import write_atomically
 from paretostream.errors import UserError
 from paretostream.model.model import Calibration, Decision, Model, Symbiont, Usage
 from paretostream.programs.assembly import assemble, disassemble
-from paretostream.records.batch import Label, class_key
+from paretostream.records.batch import Label, label_text
 from paretostream.records.cells import category_bits
 from paretostream.records.schema import Schema
 
@@ -117,7 +117,7 @@ def load(path: Path) -> Model:
 
 def _decode(data: bytes) -> _File:
     if len(data) > MAX_BYTES:
-        raise UserError(f"a model file is at most {MAX_BYTES // 2**20} MB")
+        raise UserError(f"a model file is at most {MAX_BYTES // 2**20} MiB")
     try:
         text = data.decode("utf-8-sig")
         version = msgspec.json.decode(text, type=_Header).paretostream_model
@@ -135,7 +135,7 @@ def _check(content: _File) -> None:
     intercepts = content.calibration.intercepts
     constants = [content.calibration.slope, *decision.offsets, *(x for r in intercepts for x in r)]
     rules = {
-        "a class is listed twice": len(set(map(class_key, content.classes))) == classes,
+        "a class is listed twice": len(set(map(label_text, content.classes))) == classes,
         "a field is listed twice": len(set(content.fields)) == len(content.fields),
         "a category is listed twice": all(
             len(set(texts)) == len(texts)

@@ -10,14 +10,14 @@ from paretostream.model.expression import ANY_OTHER, Read
 from paretostream.model.formula import CHOICE, PRODUCT, Notation, Text, exact, minus, short
 from paretostream.model.scorecard import Term
 from paretostream.programs.instructions import Source
-from paretostream.records.batch import Label, class_key
+from paretostream.records.batch import Label, label_text
 from paretostream.records.display import printable
 
 if TYPE_CHECKING:
     from paretostream.model.model import Model
 
 _PLAIN_NAME = re.compile(r"[^\W\d][\w.]*(?:\[t-[0-9]+\])?")
-_TAKEN_NAME = re.compile(r"t[0-9]+|bid|if|else|and|is|not|missing|abs|code|cos|exp|log|ramp")
+_TAKEN_NAME = re.compile(r"t[0-9]+|bid|if|else|and|is|not|missing|abs|code|cos|exp|log")
 
 
 def name(field: str) -> str:
@@ -29,7 +29,7 @@ def name(field: str) -> str:
 
 def quoted(label: Label) -> str:
     if not isinstance(label, str):
-        return class_key(label)
+        return label_text(label)
     return printable(json.dumps(label, ensure_ascii=False))
 
 
@@ -106,11 +106,11 @@ class Plain(Notation):
         self._codebook = codebook
 
     def read(self, read: Read) -> Text:
-        field = name(read.field)
         if read.source == Source.NUMBER:
+            field = name(read.field)
             return minus(f"code({field})" if self._codebook.get(read.field) else field, read.low)
         if read.source == Source.RAMP:
-            return Text(f"ramp({field}, {exact(read.low)}, {exact(read.high)})")
+            return Text(condition(read), CHOICE)
         return Text(f"1 if {condition(read)} else 0", CHOICE)
 
     def stored(self, value: Text) -> Text:

@@ -11,13 +11,19 @@ from paretostream.records.cells import MISSING, Cells
 Label = str | int | float | bool
 
 
-def class_key(label: Label) -> str:
-    """What makes two labels one class: `1`, `1.0` and `"1"` share a key."""
+def label_text(label: Label) -> str:
+    """A label as output names it. Text is left as it was given."""
     if isinstance(label, bool):
         return "true" if label else "false"
     if isinstance(label, float) and label.is_integer():
         return str(int(label))
     return str(label)
+
+
+def class_key(label: Label) -> str:
+    """What makes labels one class: `1`, `1.0` and `"1"` share a key, as `true` and `"TRUE"` do."""
+    text = label_text(label)
+    return lower if (lower := text.lower()) in ("true", "false") else text
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from unicodedata import east_asian_width
 
-from paretostream.records.batch import Label, class_key
+from paretostream.records.batch import Label, label_text
 
 # Controls, line separators, direction overrides and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -25,7 +25,7 @@ def warn(message: str) -> None:
 
 def csv_cell(label: Label) -> str:
     """A label or name as it goes between commas: quoted as needed, and never a formula."""
-    text = repr(label) if isinstance(label, float) else class_key(label)
+    text = repr(label) if isinstance(label, float) else label_text(label)
     text = "\n".join(map(printable, text.split("\n")))
     if text.lstrip().startswith(_FORMULA_STARTS) and not _HARMLESS.fullmatch(text):
         text = f"'{text}"

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
-from paretostream.records.batch import Batch, class_key, concatenate
+from paretostream.records.batch import Batch, class_key, concatenate, label_text
 from paretostream.records.cells import MISSING_BITS, Cells, bits_of
 from paretostream.records.labels import NO_LABEL
 from paretostream.records.leaks import find_leaks
@@ -62,8 +62,9 @@ def survey(batch: Batch) -> Survey:
     labels: Counter[str] = Counter()
     labelled = batch.take(slice(0))
     if batch.labels is not None:
-        for index, count in enumerate(np.bincount(batch.labels).tolist()):
-            labels[class_key(batch.classes[index])] += count
+        names: dict[str, str] = {}
+        for label, count in zip(batch.classes, np.bincount(batch.labels).tolist(), strict=False):
+            labels[names.setdefault(class_key(label), label_text(label))] += count
         del labels[NO_LABEL]
         is_given = np.array([label != NO_LABEL for label in batch.classes])
         labelled = batch.take(np.flatnonzero(is_given[batch.labels]))
