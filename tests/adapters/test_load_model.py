@@ -1,4 +1,4 @@
-"""`load_model`, the ways out of Python, and what importing the package costs."""
+"""`load_model`, the ways out of Python, and the package without its extras."""
 
 import doctest
 import io
@@ -12,18 +12,11 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from typer.testing import CliRunner
 
 from paretostream import SBBClassifier, load_model
 from paretostream.adapters import river, sklearn
-from paretostream.cli import app
 from paretostream.errors import UserError
-
-
-def command(*arguments):
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == 0
-    return result.stdout
+from tests.support.commands import run
 
 
 def python(code):
@@ -41,8 +34,8 @@ def test_a_frame_is_answered_as_its_file_is(options, payments, tmp_path):
     data, path, rows = tmp_path / "rows.csv", tmp_path / "model.json", payments[:400].copy()
     rows["outcome"] = np.where(rows["amount"].shift().rolling(2).max() > 150, "after", "ok")
     rows.to_csv(data, index=False)
-    command("train", data, "--model", path, "--label", "outcome", *options.split())
-    expected = pd.read_csv(io.StringIO(command("predict", path, data)))
+    run("train", data, "--model", path, "--label", "outcome", *options.split())
+    expected = pd.read_csv(io.StringIO(run("predict", path, data)))
 
     model, frame = load_model(path), rows[rows.columns[::-1]]
 
@@ -89,8 +82,8 @@ def test_rows_that_would_be_misread_are_refused(spoil, message, saved, X):
 
 def test_explain_and_export_give_what_the_commands_print(saved, X):
     model = load_model(saved)
-    assert model.explain().strip() == command("explain", saved).strip()
-    assert model.export("python") == command("export", saved, "--to", "python")
+    assert model.explain().strip() == run("explain", saved).strip()
+    assert model.export("python") == run("export", saved, "--to", "python")
     database = sqlite3.connect(":memory:")
     X.to_sql("payments", database)
     answers = pd.read_sql(model.export("sql", table="payments", keep="id"), database)
@@ -114,11 +107,6 @@ for statement in "from paretostream import SBBClassifier", "import paretostream.
     assert label == "fraud"
     assert "pip install scikit-learn" in first
     assert "pip install river" in second
-
-
-def test_the_command_line_starts_without_numba_or_the_extras():
-    heavy = "{'numba', 'sklearn', 'river'} & set(sys.modules)"
-    assert python(f"import sys, paretostream.cli; print({heavy})").stdout == "set()\n"
 
 
 @pytest.mark.parametrize("module", [sklearn, river])

@@ -17,11 +17,10 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks
-from typer.testing import CliRunner
 
 from paretostream import PageGPClassifier, SBBClassifier
-from paretostream.cli import app
 from paretostream.errors import UserError
+from tests.support.commands import run
 
 ESTIMATORS = [SBBClassifier(), PageGPClassifier(block_selections=20)]
 
@@ -50,8 +49,7 @@ def test_column_names_are_held_to(estimator):
 def test_fit_writes_the_file_that_train_does(estimator, options, payments, X, y, tmp_path):
     data, trained, fitted = (tmp_path / name for name in ("rows.csv", "train.json", "fit.json"))
     payments.to_csv(data, index=False)
-    command = ["train", str(data), "--model", str(trained), "--label", "outcome", *options.split()]
-    assert CliRunner().invoke(app, command).exit_code == 0
+    run("train", data, "--model", trained, "--label", "outcome", *options.split())
     estimator.fit(X, y).save(fitted)
     assert fitted.read_text() == trained.read_text()
 

@@ -9,17 +9,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from typer.testing import CliRunner
 
-from paretostream.cli import app
 from paretostream.errors import UserError
 from paretostream.model.file import load, save
 from paretostream.model.model import Decision
 from paretostream.records.shuffle import permutation
-
-
-def run(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+from tests.support.commands import invoke, run
 
 
 def trained(frame, folder, *options):
@@ -129,11 +124,11 @@ def test_evaluate_agrees_with_predict_and_reports_alerts(model, claims, tmp_path
     ("options", "cause"),
     [
         (("--label", "amount"), "distinct labels"),
-        (("--label", "amount", "--learner", "page-gp"), "label"),
+        (("--label", "amount", "--learner", "page-gp"), "distinct labels"),
         (("--where", "class=-1"), "needs two classes"),
         (("--where", "town=z"), "no rows"),
         (("--positive", "fraud"), "--positive 'fraud' is none of the classes"),
-        (("--label", "amount", "--profile", "paper"), "distinct labels in 'amount'"),
+        (("--label", "amount", "--profile", "paper"), "train.csv: more than 256 distinct labels"),
         (("--where", "town"), "FIELD=VALUE"),
         (("--window", "lots"), "--window"),
         (("--block-size", "9"), "needs --learner page-gp"),
@@ -152,7 +147,7 @@ def test_training_warns_of_a_leak_and_of_labels_that_look_alike(claims, tmp_path
     trained(leaky, tmp_path)
     assert ["'refund' is a likely leak" in line for line in caplog.messages] == [True]
     claims.assign(**{"class": ["ok", "OK", "bad"] * 500}).to_csv(tmp_path / "a.csv", index=False)
-    done = CliRunner().invoke(app, ["train", f"{tmp_path}/a.csv", "--model", f"{tmp_path}/m"])
+    done = invoke("train", tmp_path / "a.csv", "--model", tmp_path / "m")
     assert "the labels 'OK', 'ok' look alike" in done.stderr
 
 
@@ -160,6 +155,47 @@ def test_too_many_tapped_fields_are_refused(claims, tmp_path):
     wide = claims.assign(**{f"x{n}": 1 for n in range(20)})
     with pytest.raises(UserError, match="1,024 fields, taps included"):
         trained(wide, tmp_path, "--taps", 64)
+
+
+@pytest.mark.parametrize(
+    ("rows", "record"),
+    [
+        pytest.param(2000, '{"u%d":1,"class":1}', id="in one chunk"),
+        pytest.param(50_000, '{"u%d":1,"class":1}', id="short records"),
+        pytest.param(2000, '{"seen":{"u%d":1},"class":1}', id="nested"),
+        pytest.param(2000, '{"u%d":1,"class":1}' + " " * 2000, id="a few in each chunk"),
+    ],
+)
+def test_ids_as_keys_are_refused_before_any_row_is_learned(rows, record, tmp_path, monkeypatch):
+    monkeypatch.setattr("paretostream.sbb.learner.compile_kernels", lambda _: None)
+    monkeypatch.setattr("paretostream.sbb.learner.Learner.learn", lambda *_: pytest.fail("learned"))
+    (tmp_path / "rows.jsonl").write_text("\n".join(record % n for n in range(rows)))
+    with pytest.raises(UserError, match=r"rows\.jsonl: more than 1,024 fields"):
+        run("train", tmp_path / "rows.jsonl", "--model", tmp_path / "model.json")
+
+
+def test_ids_as_labels_are_refused_by_evaluate_and_explain(model, claims, tmp_path):
+    claims.assign(**{"class": range(len(claims))}).to_csv(tmp_path / "ids.csv", index=False)
+    for command in (["evaluate", model], ["explain", model, "--data"]):
+        with pytest.raises(UserError, match="more than 1,024 distinct labels"):
+            run(*command, tmp_path / "ids.csv")
+
+
+@pytest.mark.parametrize("spelling", [("False", "True"), ("FALSE", "TRUE")])
+def test_booleans_in_json_and_as_csv_saves_them_are_the_same_classes(spelling, claims, tmp_path):
+    rows = claims.assign(**{"class": claims["amount"] > 80})
+    saved = rows.assign(**{"class": np.take(spelling, rows["class"])})
+    files = tmp_path / "rows.jsonl", tmp_path / "rows.csv"
+    rows.to_json(files[0], orient="records", lines=True)
+    saved.to_csv(files[1], index=False)
+    model = tmp_path / "model.json"
+    for file, labels in zip(files, (("false", "true"), spelling), strict=True):
+        run("train", file, "--model", model, "--positive", "True")
+        first, second = (json.loads(run("evaluate", model, each, "--json")) for each in files)
+        assert first == second
+        assert first["alerts"]["recall"] == first["classes"][labels[1]]["dr"] > 0.9
+        assert set(predicted(model, rows, tmp_path)["prediction"]) == set(labels)
+        assert set(json.loads(run("inspect", file, "--json"))["labels"]) == set(labels)
 
 
 def test_model_may_not_overwrite_its_training_data(claims, tmp_path):
@@ -178,10 +214,10 @@ def test_file_without_the_model_s_columns_prints_one_line_and_no_rows(name, mode
     assert "'amount'" in line
 
 
-def test_help_loads_no_compiler_or_file_reader():
+def test_help_loads_no_compiler_file_reader_or_extra():
     code = "import sys, paretostream.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"numba", "pyarrow", "duckdb", "kafka"} & set(loaded)
+    assert not {"numba", "pyarrow", "duckdb", "kafka", "sklearn", "river"} & set(loaded)
 
 
 def test_a_file_sorted_by_its_telling_field_is_refused_unless_shuffled(tmp_path):
@@ -194,8 +230,8 @@ def test_a_file_sorted_by_its_telling_field_is_refused_unless_shuffled(tmp_path)
 
 def test_a_class_that_is_not_learned_is_named(claims, tmp_path):
     pd.concat([claims, claims.head(1).assign(**{"class": "slip"})]).to_csv(tmp_path / "rows.csv")
-    arguments = ["train", str(tmp_path / "rows.csv"), "--model", str(tmp_path / "model.json")]
-    assert "never answers 'slip'" in CliRunner().invoke(app, arguments).stderr
+    done = invoke("train", tmp_path / "rows.csv", "--model", tmp_path / "model.json")
+    assert "never answers 'slip'" in done.stderr
 
 
 def test_positive_takes_a_label_as_the_file_spells_it(tmp_path):

@@ -2,10 +2,9 @@ import json
 import shlex
 
 import pytest
-from typer.testing import CliRunner
 
-from paretostream.cli import app
 from paretostream.errors import UserError
+from tests.support.commands import run
 from tests.support.service import json_lines
 
 ROWS = [
@@ -16,8 +15,7 @@ ROWS = [
 
 
 def inspect(*arguments):
-    command = ["inspect", *map(str, arguments)]
-    return CliRunner().invoke(app, command, catch_exceptions=False).stdout
+    return run("inspect", *arguments)
 
 
 @pytest.fixture

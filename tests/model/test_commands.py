@@ -3,15 +3,10 @@ import json
 
 import duckdb
 import pytest
-from typer.testing import CliRunner
 
-from paretostream.cli import app
 from paretostream.errors import UserError
 from tests.support import models
-
-
-def run(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+from tests.support.commands import run
 
 
 @pytest.fixture(scope="module")

@@ -118,8 +118,8 @@ def test_labels_that_share_a_key_are_one_class_in_the_form_first_seen():
         ([], "no rows"),
         ([table(["a", "a"], x=[1, 2])], "one class"),
         ([table(["a", "b"])], "no field"),
-        ([table(range(257), x=range(257))], "more than 256 classes"),
-        ([table(["a", "b"], **{f"x{i}": [0, 1] for i in range(1025)})], "at most 1,024 fields"),
+        ([table(range(257), x=range(257))], "more than 256 distinct labels"),
+        ([table(["a", "b"], **{f"x{i}": [0, 1] for i in range(1025)})], "1,024 fields"),
     ],
 )
 def test_rows_that_cannot_be_learned_from_are_refused(batches, message):

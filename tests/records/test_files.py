@@ -193,6 +193,14 @@ def test_unreadable_file_gets_one_line_with_the_file_row_and_cause(cause, tmp_pa
     assert cause in line
 
 
+@pytest.mark.parametrize("as_array", [False, True])
+def test_json_file_with_as_many_fields_as_it_may_have_loses_none(as_array, tmp_path):
+    records = [f'{{"f{n % 1024}":1,"y":1}}' for n in range(9000)]
+    text = f"[{','.join(records)}]" if as_array else "\n".join(records)
+    batches = read_batches(saved(tmp_path, text), Schema(label="y"), labelled=True)
+    assert sum((batch.cells == 1).sum() for batch in batches) == len(records)
+
+
 def test_truncated_gzip_is_refused_rather_than_read_in_part(tmp_path):
     path = saved(tmp_path, gzip.compress(MANY.encode())[:-200], "rows.csv.gz")
     with pytest.raises(UserError, match=r"(?i)truncated"):

@@ -131,7 +131,10 @@ class PageGPClassifier(Classifier):
         settings = options_of(PageSettings, self._seeded_parameters())
         self._require_two(classes)
         batches = shuffled([rows], settings.seed) if self.shuffle else [rows]
-        self._model = train(batches, schema, settings).model
+        try:
+            self._model = train(batches, schema, settings).model
+        except UserError as error:
+            raise UserError(in_python_words(str(error))) from None
         return self._answer_with(Predictor(self._model, classes, self._names()))
 
     def _champion(self) -> Model:

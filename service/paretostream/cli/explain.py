@@ -25,12 +25,12 @@ def explain(
 
     model = load(model_file)
     if data is not None:
-        from paretostream.model.evaluation import source_fields, tapped
+        from paretostream.model.evaluation import labelled_rows, source_fields
         from paretostream.model.usage import balanced_sample, measured
         from paretostream.records.files import read_batches
 
         batches = read_batches(data, model.schema, labelled=True, only=source_fields(model))
-        sample = balanced_sample(tapped(model, batches), model.fields)
+        sample = balanced_sample(labelled_rows(model, batches), model.fields)
         if not len(sample):
             raise UserError(f"{data}: no rows to measure on")
         model = measured(model, sample)

@@ -22,7 +22,6 @@ from paretostream.pagegp.settings import PageSettings, Sampling
 from paretostream.records.display import printable, warn
 from paretostream.records.header import listed
 from paretostream.records.labels import lookalikes
-from paretostream.records.schema import Schema
 from paretostream.sbb.settings import Settings
 
 if TYPE_CHECKING:
@@ -99,11 +98,8 @@ def _train_stream(source: TrainingFile, settings: Settings) -> _Trained:
 
 def _train_pages(source: TrainingFile, settings: PageSettings) -> _Trained:
     from paretostream.pagegp import training
-    from paretostream.records.decode import from_records
 
-    # A run on two rows loads the kernels, which is no part of the time taken to learn.
-    two_rows = from_records([{"x": 0, "class": 0}, {"x": 1, "class": 1}], Schema(), labelled=True)
-    training.train([two_rows.batch], Schema(), PageSettings(block_selections=1))
+    training.compile_kernels()
     started = time.process_time()
     trained = training.train(source, source.schema, settings)
     seconds = time.process_time() - started - source.seconds

@@ -8,7 +8,7 @@ from pathlib import Path
 from paretostream.errors import UserError
 from paretostream.records.batch import Batch, class_key
 from paretostream.records.display import warn
-from paretostream.records.limits import MAX_CLASSES, MAX_FIELDS
+from paretostream.records.growth import PastLimit, within_limits
 from paretostream.records.schema import Schema
 from paretostream.records.shuffle import shuffled
 
@@ -40,22 +40,12 @@ class TrainingFile:
         return sum(map(len, self._read(only=())))
 
     def _read(self, only: tuple[str, ...] | None = None) -> Iterator[Batch]:
-        """Limits are checked here, since a learner would first grow to them row by row."""
         from paretostream.records.files import read_batches
 
-        fields: set[str] = set()
-        for batch in read_batches(self.file, self.schema, labelled=True, only=only):
-            self.class_keys.update(map(class_key, batch.classes))
-            fields.update(batch.fields)
-            if len(self.class_keys) > MAX_CLASSES:
-                raise UserError(
-                    f"{self.file}: more than {MAX_CLASSES} distinct labels in "
-                    f"{self.schema.label!r}: --label probably names an id, a measurement or free "
-                    "text rather than the class"
-                )
-            if len(fields) * self.schema.taps > MAX_FIELDS:
-                raise UserError(
-                    f"{self.file}: more than {MAX_FIELDS:,} fields, taps included: "
-                    "leave some out with --ignore or --features"
-                )
-            yield batch
+        batches = read_batches(self.file, self.schema, labelled=True, only=only)
+        try:
+            for batch in within_limits(batches, self.schema.taps):
+                self.class_keys.update(map(class_key, batch.classes))
+                yield batch
+        except PastLimit as error:
+            raise UserError(f"{self.file}: {error}") from None

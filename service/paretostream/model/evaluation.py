@@ -90,14 +90,22 @@ def _ratio(part: float, whole: float) -> float | None:
 def evaluate(model: "Model", batches: Iterable[Batch]) -> Confusion:
     """On raw labelled batches, which are their own history if the model reads taps."""
     confusion = Confusion()
-    for batch in tapped(model, batches):
+    for batch in labelled_rows(model, batches):
         confusion.add_batch(batch, model.classes, model.classify(batch))
-        if len(confusion.counts) > MAX_TRUE_CLASSES:
+    return confusion
+
+
+def labelled_rows(model: "Model", batches: Iterable[Batch]) -> Iterator[Batch]:
+    """Labelled batches with their taps, for as long as the labels can pass for classes."""
+    keys: set[str] = set()
+    for batch in tapped(model, batches):
+        keys.update(map(class_key, batch.classes))
+        if len(keys) > MAX_TRUE_CLASSES:
             raise UserError(
                 f"more than {MAX_TRUE_CLASSES:,} distinct labels: {model.schema.label!r} "
                 "probably holds an id, a measurement or free text rather than the class"
             )
-    return confusion
+        yield batch
 
 
 def tapped(model: "Model", batches: Iterable[Batch]) -> Iterator[Batch]:

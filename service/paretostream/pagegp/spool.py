@@ -11,7 +11,8 @@ from paretostream.model.codebook import Codebook, encode, extended
 from paretostream.pagegp.blocks import BlockStore, Labels
 from paretostream.records.batch import Batch, Label, class_key
 from paretostream.records.cells import Cells
-from paretostream.records.limits import MAX_CLASSES, MAX_FIELDS
+from paretostream.records.growth import within_limits
+from paretostream.records.limits import MAX_CLASSES
 from paretostream.records.schema import Schema
 from paretostream.records.taps import Taps
 
@@ -37,10 +38,6 @@ class Spool:
     def add(self, batch: Batch) -> None:
         labels = self._labels(batch)
         batch = self._taps.push(batch)
-        if len({*self.store.fields, *batch.fields}) > MAX_FIELDS:
-            raise UserError(
-                f"page-gp reads at most {MAX_FIELDS:,} fields, taps included: use --features"
-            )
         self.codebook = extended(self.codebook, batch)
         cells = self._from_origins(encode(self.codebook, batch))
         self.store.append(batch.fields, cells, labels)
@@ -55,8 +52,6 @@ class Spool:
             indices[used] = self._class_indices.setdefault(class_key(label), len(self.classes))
             if indices[used] == len(self.classes):
                 self.classes.append(label)
-        if len(self.classes) > MAX_CLASSES:
-            raise UserError(f"the label {self.schema.label!r} has more than {MAX_CLASSES} classes")
         return indices[batch.labels]
 
     def _from_origins(self, batch: Batch) -> Cells:
@@ -74,9 +69,9 @@ def spooled(batches: Iterable[Batch], schema: Schema, block_size: int) -> Iterat
     """The blocks last as long as the context. Their file has no name, so it never outlives us."""
     with tempfile.TemporaryFile() as file:
         spool = Spool(BlockStore(file, block_size), schema)
-        for batch in batches:
-            for start in range(0, len(batch), SLICE_ROWS):
-                spool.add(batch.take(slice(start, start + SLICE_ROWS)))
+        for batch in within_limits(batches, schema.taps):
+            for rows in batch.slices(SLICE_ROWS):
+                spool.add(rows)
         if len(spool.classes) < 2:
             found = "one class" if spool.classes else "no rows"
             raise UserError(f"training needs two classes in {schema.label!r}, and found {found}")

@@ -10,21 +10,24 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
+from paretostream.records import limits, roles
 from paretostream.records.batch import Batch
 from paretostream.records.chunks import RowError, Rows
 from paretostream.records.decode import from_parsed
 from paretostream.records.display import warn
+from paretostream.records.flatten import flatten
 from paretostream.records.header import listed
 from paretostream.records.labels import Labelled
 from paretostream.records.layout import Names
-from paretostream.records.limits import MAX_MESSAGE_BYTES, MAX_RECORD_BYTES
-from paretostream.records.messages import Parsed, Reject, line_ends, parse
+from paretostream.records.messages import Parsed, Record, Reject, line_ends, parse
 from paretostream.records.schema import Schema
 
 _JSON_START = re.compile(rb"\s*(?:\[\s*[{\]]|\{)")
 _JSON_DOCUMENT = re.compile(rb"\s*(?:\[|\{\s*\n)")
 """An array, or an object laid out over several lines."""
 _CHUNK_BYTES = 1 << 18
+_CHUNK_RECORDS = limits.MAX_SPARSE_CELLS // limits.MAX_FIELDS
+"""A batch of no more rows has room for every field that a file may have."""
 
 Chunks = Iterator[tuple[int, Parsed]]
 """Parsed records, and the number of the row at which their text starts."""
@@ -45,9 +48,11 @@ def read_batches(
         # There is one message, and a row's line says more.
         parsed.origins = parsed.lines
         decoded = from_parsed(parsed, schema, labelled=labelled, only=only)
+        _refuse(decoded.rejects, first)
+        if only is None and len(decoded.batch.fields) == limits.MAX_FIELDS:
+            _refuse_further_fields(parsed.records, schema)
         # Freed now, their memory is still in the cache when the next are parsed.
         parsed.records.clear()
-        _refuse(decoded.rejects, first)
         unseen.difference_update(decoded.batch.fields)
         # A record may lack a field, so only a file that has none of them is surely the wrong one.
         if only and len(decoded.batch) and len(unseen) == len(only):
@@ -62,21 +67,21 @@ def read_batches(
 def read_chunks(file: pa.NativeFile, head: bytes) -> Chunks:
     with io.BufferedReader(file, _CHUNK_BYTES) as stream:
         if _JSON_DOCUMENT.match(head.removeprefix(codecs.BOM_UTF8)):
-            document = stream.read(MAX_MESSAGE_BYTES + 1)
-            if len(document) > MAX_MESSAGE_BYTES:
-                size = f"{MAX_MESSAGE_BYTES >> 20} MiB"
+            document = stream.read(limits.MAX_MESSAGE_BYTES + 1)
+            if len(document) > limits.MAX_MESSAGE_BYTES:
+                size = f"{limits.MAX_MESSAGE_BYTES >> 20} MiB"
                 raise ValueError(f"one JSON document of over {size}; save it as JSON lines")
-            yield 1, parse([document])
+            yield from _sliced(1, parse([document]))
             return
         first = 1
         while text := stream.read(_CHUNK_BYTES):
-            rest_of_line = stream.readline(MAX_RECORD_BYTES + 1)
-            if len(rest_of_line) > MAX_RECORD_BYTES:
-                cause = f"longer than {MAX_RECORD_BYTES >> 20} MiB"
+            rest_of_line = stream.readline(limits.MAX_RECORD_BYTES + 1)
+            if len(rest_of_line) > limits.MAX_RECORD_BYTES:
+                cause = f"longer than {limits.MAX_RECORD_BYTES >> 20} MiB"
                 raise RowError(first + len(line_ends(text)), cause)
             text += rest_of_line
             if text.strip():
-                yield first, parse([text])
+                yield from _sliced(first, parse([text]))
             first += len(line_ends(text))
 
 
@@ -85,6 +90,22 @@ def read_lines(chunks: Chunks) -> Iterator[tuple[list[bytes], Rows]]:
         _refuse(parsed.rejects, first)
         rows = np.array(parsed.lines, np.intp) + (first - 1)
         yield list(map(msgspec.json.encode, parsed.records)), rows
+
+
+def _sliced(first: int, parsed: Parsed) -> Chunks:
+    if parsed.rejects or len(parsed.records) <= _CHUNK_RECORDS:
+        yield first, parsed
+        return
+    for start in range(0, len(parsed.records), _CHUNK_RECORDS):
+        some = slice(start, start + _CHUNK_RECORDS)
+        yield first, Parsed(parsed.records[some], parsed.origins[some], parsed.lines[some], [])
+
+
+def _refuse_further_fields(records: list[Record], schema: Schema) -> None:
+    """A full batch keeps only the commonest fields, so the records may have had more."""
+    names = set().union(*map(flatten, records))
+    if sum(roles.is_feature(name, schema) for name in names) > limits.MAX_FIELDS:
+        raise ValueError(limits.TOO_MANY_FIELDS)
 
 
 def _refuse(rejects: list[Reject], first: int) -> None:

@@ -19,3 +19,11 @@ MAX_SPARSE_CELLS = 1 << 23
 MAX_TAPS = 64
 MAX_TAP_ROWS = 10_000
 """How far back the oldest tap may reach."""
+
+TOO_MANY_CLASSES = (
+    f"more than {MAX_CLASSES} distinct labels: --label probably names an id, a measurement or "
+    "free text rather than the class"
+)
+TOO_MANY_FIELDS = (
+    f"more than {MAX_FIELDS:,} fields, taps included: leave some out with --ignore or --features"
+)
