@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from paretostream.adapters.arrays import number_columns
 from paretostream.adapters.extras import needs_extra
 from paretostream.adapters.inputs import column_names, numbered
-from paretostream.adapters.options import FIELD_LISTS, listed, schema_of
+from paretostream.adapters.options import FIELD_LISTS, as_list, schema_of
 from paretostream.adapters.portable import Portable
 from paretostream.adapters.predictor import Predictor, Shares, Undecided
 from paretostream.errors import UserError
@@ -96,7 +96,7 @@ class Classifier(ClassifierMixin, BaseEstimator, Portable):  # type: ignore[misc
         X = self._checked(X, reset=True)
         names, parameters = self._names(), self.get_params()
         for option in FIELD_LISTS:
-            parameters[option] = [_pattern(option, p, names) for p in listed(parameters[option])]
+            parameters[option] = [_pattern(option, p, names) for p in as_list(parameters[option])]
         label = getattr(y, "name", None)
         schema = schema_of(parameters, label if isinstance(label, str) else None, names)
         return *self._next_rows(X, y, schema), schema

@@ -50,7 +50,7 @@ def in_python_words(message: str) -> str:
     return re.sub(r"--([a-z][a-z-]*)", lambda flag: flag[1].replace("-", "_"), message)
 
 
-def listed(fields: Any) -> list[Any]:
+def as_list(fields: Any) -> list[Any]:
     """None, one field or several, as a list."""
     if fields is None:
         return []
@@ -59,7 +59,7 @@ def listed(fields: Any) -> list[Any]:
 
 def _plain(name: str, value: Any) -> object:
     if name in FIELD_LISTS:
-        return sorted(set(map(str, listed(value))))
+        return sorted(set(map(str, as_list(value))))
     if name == "positive":
         return class_key(scalar(value))  # type: ignore[arg-type]
     return value.item() if isinstance(value, np.generic) else value

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal
 
-from paretostream.adapters.options import listed
+from paretostream.adapters.options import as_list
 from paretostream.errors import UserError
 from paretostream.model import file
 from paretostream.model.explain import as_text, describe
@@ -37,7 +37,7 @@ class Portable(ABC):
     ) -> str:
         """What `paretostream export` prints. The keywords are its options for SQL."""
         if to == "sql":
-            return to_sql(self._model_to_share(), table, listed(keep), typed)
+            return to_sql(self._model_to_share(), table, as_list(keep), typed)
         if to == "python":
             return to_python(self._model_to_share())
         raise UserError(f"export to 'python' or 'sql', not {to!r}")
