@@ -9,7 +9,7 @@ import pytest
 
 from paretostream.log.address import LogAddress
 from paretostream.log.base import Mark, Positions
-from tests.support.kafka import REAL_BROKER, drain, wait_until
+from tests.support.kafka import REAL_BROKER, drain, values, wait_until
 
 
 class Topic:
@@ -38,10 +38,6 @@ def topic(request, tmp_path):
         else:
             kafka = request.getfixturevalue("broker")
             yield Topic(kafka.address, kafka.topic(), stack)
-
-
-def values(messages):
-    return [message.value for message in messages]
 
 
 def started(reader):

@@ -9,19 +9,21 @@ import pytest
 
 from paretostream.log.address import LogAddress
 from paretostream.log.base import LogError, Positions
-from tests.support.kafka import drain, wait_until
-
-PRODUCE, FETCH = 0, 1
-NOT_LEADER, MESSAGE_TOO_LARGE, TOPIC_AUTHORIZATION_FAILED = 6, 10, 29
+from tests.support.kafka import (
+    FETCH,
+    MESSAGE_TOO_LARGE,
+    NOT_LEADER,
+    PRODUCE,
+    TOPIC_AUTHORIZATION_FAILED,
+    drain,
+    values,
+    wait_until,
+)
 
 
 def reading(broker, topic, positions=None, start="earliest", **options):
     address = LogAddress(broker.bootstrap, {**broker.address.options, **options})
     return closing(address.open().reader(topic, positions, start))
-
-
-def values(messages):
-    return [message.value for message in messages]
 
 
 def becomes(reader, state):
@@ -193,7 +195,7 @@ def test_offsets_are_committed_to_a_group_that_the_user_names(broker):
 def test_a_reader_sends_only_requests_that_read(mock_broker):
     topic = mock_broker.topic()
     mock_broker.produce(topic, [b"a"])
-    fetch, list_offsets, metadata, api_versions = 1, 2, 3, 18
+    list_offsets, metadata, api_versions = 2, 3, 18
 
     with mock_broker.recording() as api_keys, reading(mock_broker, topic) as reader:
         drain(reader, 1)
@@ -202,7 +204,7 @@ def test_a_reader_sends_only_requests_that_read(mock_broker):
         mock_broker.delete(topic)
         becomes(reader, "missing")
 
-    assert api_keys == {fetch, list_offsets, metadata, api_versions}
+    assert api_keys == {FETCH, list_offsets, metadata, api_versions}
 
 
 def test_an_oversized_message_is_refused_and_the_writer_goes_on(broker):

@@ -14,7 +14,7 @@ from kafka import OffsetAndMetadata, TopicPartition, errors
 
 from paretostream.log.kafka.clients import Clients
 from paretostream.log.kafka.reader import KafkaReader
-from tests.support.kafka import REAL_BROKER, Broker, drain, needs_real_broker, wait_until
+from tests.support.kafka import REAL_BROKER, Broker, drain, needs_real_broker, values, wait_until
 
 MARKER = "the end of a transaction"
 
@@ -140,10 +140,6 @@ class RealTopic:
 @pytest.fixture(params=[ScriptedTopic, pytest.param(RealTopic, marks=needs_real_broker)])
 def topic(request):
     return request.param()
-
-
-def values(messages):
-    return [message.value for message in messages]
 
 
 def test_a_partition_added_later_is_read_whole_even_from_latest(topic):

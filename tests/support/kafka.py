@@ -20,6 +20,10 @@ from paretostream.log.options import parse_options
 REAL_BROKER = os.environ.get("PARETOSTREAM_TEST_KAFKA")
 needs_real_broker = pytest.mark.skipif(not REAL_BROKER, reason="set PARETOSTREAM_TEST_KAFKA")
 
+# The protocol's numbers for kinds of request and for errors, as `MockBroker.refuse` takes them.
+PRODUCE, FETCH = 0, 1
+NOT_LEADER, MESSAGE_TOO_LARGE, TOPIC_AUTHORIZATION_FAILED = 6, 10, 29
+
 
 def wait_until(condition, seconds=60):
     """The condition's first true value."""
@@ -35,6 +39,10 @@ def drain(reader, count, seconds=60):
     messages = []
     wait_until(lambda: messages.extend(reader.poll(0.1)) or len(messages) >= count, seconds)
     return messages
+
+
+def values(messages):
+    return [message.value for message in messages]
 
 
 class Broker:
