@@ -27,7 +27,6 @@ def test_token_guards_every_route_but_the_health_routes(source, log):
             if client.request(method, path).status_code != 401
         }
         assert unguarded == {"/health/live", "/health/ready", "/v2/health/ready"}
-        assert TOKEN not in client.get("/status", headers=BEARER).text
 
 
 def test_token_counts_only_whole_as_bearer_or_basic_password(source):

@@ -69,10 +69,18 @@ def test_kafka_service_writes_its_named_topics_and_rides_out_an_outage(serve, mo
     assert service.wait_for(lambda status: status["test_avg_dr"])["rows_learned"] == 1000
 
 
-def test_labels_posted_to_the_embedded_log_are_joined_by_log_time(serve):
-    service = serve(
-        "--label-wait=1h", "--default-label=0", "--profile=paper", "--token=t", token="t"
-    )
+def test_impossible_dead_letter_topic_is_refused_before_any_record_needs_it(serve, broker):
+    options = ["--topic", broker.topic(), "--dead-letter-topic", "dead letters"]
+    assert "no topic name" in serve(*broker.arguments, *options, wait=False).refusal()
+
+
+def test_token_works_without_the_line_end_of_its_secret_and_is_never_shown(serve):
+    service = serve("--profile=paper", env={"PARETOSTREAM_TOKEN": "s3cret\n"}, token="s3cret")
+    assert "s3cret" not in str(service.status()) + service.log()
+
+
+def test_events_and_labels_posted_to_the_embedded_log_wait_in_the_join(serve):
+    service = serve("--label-wait=1h", "--default-label=0", "--profile=paper")
     service.learn([{"id": 1, "class": "rare"}], "/labels")
     service.learn([{"id": 1, "x": 1}, {"id": 2, "x": 2}])
     status = service.wait_for(lambda s: s["join"]["events_waiting"] == 2 and not s["lag"])

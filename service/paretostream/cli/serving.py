@@ -56,8 +56,11 @@ class Listener:
     def _token(self) -> str | None:
         if self.token_file is not None and self.token is not None:
             raise UserError("give --token or --token-file, not both")
-        token = self.token if self.token_file is None else self.token_file.read_text().strip()
-        if token == "":
+        token = self.token if self.token_file is None else self.token_file.read_text()
+        if token is None:
+            return None
+        # A secret often ends in a line break, which no header can carry.
+        if not (token := token.strip()):
             raise UserError("the token is empty")
         return token
 

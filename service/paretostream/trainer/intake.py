@@ -68,7 +68,7 @@ class Intake:
         return sum(feed.lag() for feed in self.feeds.values()) or int(joining)
 
     def health(self) -> Health:
-        """The worst of the topics', where the test topic need not exist."""
+        """The first topic's that is not ok. The test topic may be missing or forbidden."""
         healths = [feed.reader.health() for feed in self.feeds.values() if feed is not self.tests]
         return next((health for health in healths if health.state != "ok"), healths[0])
 
@@ -126,6 +126,10 @@ class Intake:
 
 
 def _sink(log: Log, config: TrainerConfig, state: State) -> Sink:
-    if config.dead_letter_topic is not None:
-        return LetterTopic(log.writer(), config.dead_letter_topic)
-    return LetterFile(config.state_dir, state.report.rows_rejected)
+    if config.dead_letter_topic is None:
+        return LetterFile(config.state_dir, state.report.rows_rejected)
+    from paretostream.log.kafka.topics import check_name  # The embedded log does without Kafka.
+
+    # The writer would find out only at the first bad record, and end every trainer that read it.
+    check_name(config.dead_letter_topic)
+    return LetterTopic(log.writer(), config.dead_letter_topic)
