@@ -47,14 +47,12 @@ def send(
     writer.flush()
 
 
-def send_bundled_shuttle(
-    writer: ReplayWriter, topic: str, rate: float | None, stop: Event, seed: int = 0
-) -> None:
+def send_bundled_shuttle(writer: ReplayWriter, topic: str, rate: float | None, stop: Event) -> None:
     """What `produce shuttle` sends, in little memory. Returns when all is sent, or on `stop`."""
     for path, to, training in (
         (BUNDLED_SHUTTLE.test, held_out_topic(topic), False),
         (BUNDLED_SHUTTLE.train, topic, True),
     ):
-        with closing(Replay(bundled_lines(path), shuffle=training, seed=seed)) as replay:
+        with closing(Replay(bundled_lines(path), shuffle=training)) as replay:
             for _ in send(replay, writer, to, rate if training else None, stop):
                 pass

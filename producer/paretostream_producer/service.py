@@ -22,12 +22,13 @@ class ServiceWriter:
             base = httpx.URL()
         if base.scheme not in ("http", "https") or not base.host:
             raise LogError("--url takes the service's address, such as http://127.0.0.1:8000")
-        if token and not (token.isascii() and token.isprintable()):
+        token = (token or "").strip()
+        if not (token.isascii() and token.isprintable()):
             raise LogError("--token must be printable ASCII")
         self._shown = f"{base.scheme}://{base.netloc.decode()}"
         self._client = httpx.Client(
             base_url=base,
-            headers={"Authorization": f"Bearer {token.strip()}"} if token else {},
+            headers={"Authorization": f"Bearer {token}"} if token else {},
             timeout=60,
             # Rows for this machine are no business of a proxy's.
             trust_env=base.host not in _LOOPBACK,

@@ -11,14 +11,14 @@ import pytest
 from paretostream.log.embedded.log import EmbeddedLog
 from paretostream.records.shuffle import permutation
 from tests.support.api import Source, serving
-from tests.support.kafka import drain, wait_until
+from tests.support.kafka import PRODUCE, TOPIC_AUTHORIZATION_FAILED, drain, wait_until
 
-PRODUCE = [sys.executable, "-m", "paretostream", "produce"]
+COMMAND = [sys.executable, "-m", "paretostream", "produce"]
 ROWS = 2_000
 
 
 def produce(*arguments):
-    return subprocess.run([*PRODUCE, *arguments], capture_output=True, text=True, check=False)
+    return subprocess.run([*COMMAND, *arguments], capture_output=True, text=True, check=False)
 
 
 def records(messages):
@@ -41,7 +41,7 @@ def service(tmp_path):
             return drain(reader, reader.lag())
 
     with closing(log.writer()) as writer, serving(Source(), writer, token="s3cret" * 4) as client:
-        arguments = ["--url", str(client.base_url), "--token", "s3cret" * 4]
+        arguments = ["--url", str(client.base_url), "--token", "s3cret" * 4 + "\n"]
         yield SimpleNamespace(arguments=arguments, messages=messages)
 
 
@@ -61,7 +61,7 @@ def destination(request):
 
 def test_killed_and_run_again_it_sends_every_row_once_and_in_order(destination, rows_file):
     arguments = [rows_file, "--test", rows_file, "--seed", "4", *destination.arguments]
-    with subprocess.Popen([*PRODUCE, *arguments, "--rate", "20"]) as slow:
+    with subprocess.Popen([*COMMAND, *arguments, "--rate", "20"]) as slow:
         try:
             wait_until(destination.messages)
         finally:
@@ -86,6 +86,16 @@ def test_test_rows_come_first_and_get_no_noise(kafka, rows_file):
     assert {message.partition for message in training} == {0}
 
 
+def test_categorical_takes_its_fields_as_train_does(service, tmp_path):
+    path = tmp_path / "codes.csv"
+    path.write_text('a,b,c,class\n"1,200","1,200","1,200",x\n')
+
+    result = produce(path, "--categorical", "a, b", "--categorical", "c", *service.arguments)
+
+    assert result.returncode == 0, result.stderr
+    assert records(service.messages()) == [{"a": "1,200", "b": "1,200", "c": "1,200", "class": "x"}]
+
+
 def test_shuttle_needs_no_download(service):
     result = produce("shuttle", *service.arguments)
 
@@ -94,7 +104,7 @@ def test_shuttle_needs_no_download(service):
 
 
 def test_a_refused_send_fails_the_command_with_the_cause(mock_broker, rows_file):
-    mock_broker.refuse(0, 29)
+    mock_broker.refuse(PRODUCE, TOPIC_AUTHORIZATION_FAILED)
 
     result = produce(rows_file, *mock_broker.arguments, "--topic", "rows")
 

@@ -9,17 +9,18 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from paretostream.cli.options import Kafka, KafkaOption, Topic
+from paretostream.cli.options import Kafka, KafkaOption, SchemaOptions, Topic
 from paretostream.errors import UserError
 from paretostream.log.address import EMBEDDED_TOPIC, LogAddress, held_out_topic
 from paretostream.log.base import ReplayWriter
 from paretostream.log.options import parse_options
 from paretostream.records.display import printable
+from paretostream_producer import datasets
 
 if TYPE_CHECKING:
     from paretostream_producer.replay import Replay
 
-_SOURCES = "shuttle, thyroid, census, adult, kdd99"
+_SOURCES = ", ".join(datasets.NAMES)
 
 
 def produce(
@@ -42,8 +43,9 @@ def produce(
     ] = 0,
     label: Annotated[str, Option(metavar="FIELD", help="The label field.")] = "class",
     categorical: Annotated[
-        str, Option(metavar="FIELDS", help="CSV columns whose text, such as 1,200, is no number.")
-    ] = "",
+        list[str] | None,
+        Option(metavar="FIELDS", help="CSV columns whose text, such as 1,200, is no number."),
+    ] = None,
 ) -> None:
     """Replay rows into the log. Run again, it goes on where it stopped."""
     from paretostream.records.files import read_lines
@@ -55,7 +57,8 @@ def produce(
     train, test = _files(source, test)
     with closing(writer), ExitStack() as stack:
         # Both files are read before anything is sent, so that a bad one leaves no partial replay.
-        read = partial(read_lines, label=label, categorical=tuple(categorical.split(",")))
+        fields = SchemaOptions(categorical=categorical).schema().categorical
+        read = partial(read_lines, label=label, categorical=fields)
         rows = Replay(read(train), shuffle=shuffle, seed=seed, noise=noise, label=label)
         stack.callback(rows.close)
         if not len(rows):
@@ -83,8 +86,6 @@ def _destination(
 
 
 def _files(source: str, test: Path | None) -> tuple[Path, Path | None]:
-    from paretostream_producer import datasets
-
     if source in datasets.NAMES:
         partitions = datasets.locate(source)
         return partitions.train, test or partitions.test
