@@ -57,6 +57,13 @@ def test_sender_is_warned_of_rows_that_will_not_be_learned(client, source, repor
     assert response.json().get("warning", "none").startswith(warning)
 
 
+def test_sender_is_warned_of_a_late_label_without_its_class(client, source):
+    source.report = Report(state="idle", join=JoinCounts())
+    receipt = client.post("/labels", json={"id": 1, "outcome": "fraud"}).json()
+
+    assert "no label in the field 'class'" in receipt["warning"]
+
+
 @pytest.mark.parametrize(
     ("body", "status", "cause"),
     [

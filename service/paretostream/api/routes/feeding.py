@@ -50,8 +50,10 @@ class Feeder:
                 HTTPStatus.CONFLICT, "start serve with --label-id-field FIELD to join late labels"
             )
 
+        label_comes_later = topic == EMBEDDED_TOPIC and report.join is not None
+
         def write(body: bytes) -> Receipt:
-            receipt = receipt_for(body, report, labelled=topic == TEST_TOPIC or not report.join)
+            receipt = receipt_for(body, report, labelled=not label_comes_later)
             if mark:
                 writer.append(topic, body, mark)
             elif receipt.records:
