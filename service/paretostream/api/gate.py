@@ -1,4 +1,4 @@
-"""What every request passes first: the access checks and the clock."""
+"""What every request passes first: the access checks, the clock, and a short cut to /predict."""
 
 from collections.abc import Awaitable, Callable
 from http import HTTPStatus

@@ -10,6 +10,7 @@ from msgspec import Struct
 from paretostream.errors import UserError
 
 Start = Literal["earliest", "latest"] | datetime
+LogState = Literal["ok", "down", "missing", "fault"]
 
 
 class LogError(UserError):
@@ -52,7 +53,7 @@ class Positions(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Health(Struct, frozen=True):
-    state: Literal["ok", "down", "missing", "fault"]
+    state: LogState
     """`down` and `missing` (no such topic) can end by themselves; a `fault` needs a person."""
     message: str = ""
     skipped: int = 0

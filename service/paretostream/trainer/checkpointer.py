@@ -26,10 +26,13 @@ class Checkpointer:
         self._intake = intake
         self._options = resumed.options
         self._seconds = seconds
-        self._bound = resumed.learner is not None
+        self._has_learner = resumed.learner is not None
+        """Whether a saved checkpoint holds one. From then on, the options are bound."""
         self._has_origin = bool(resumed.rows.positions.offsets)
-        self._newest: Bookmark | None = intake.bookmark() if self._bound else None
-        self._saved_work: tuple[int | None, int | None] = None, None
+        self._newest: Bookmark | None = intake.bookmark() if self._has_learner else None
+        """Where the newest checkpoint stands. The log is trimmed to there after the next one."""
+        self._older_work: int | None = None
+        self._newest_work: int | None = None
         self._attempted = time.monotonic()
 
     def save_if_due(self, work: int, capture: Callable[[], Checkpoint]) -> None:
@@ -39,22 +42,22 @@ class Checkpointer:
         if due or self.error is None:
             self.save_origin()
         # An idle state is saved twice, since the log is only trimmed behind the older checkpoint.
-        if due and self._saved_work[0] != work:
+        if due and self._older_work != work:
             self.save(work, capture)
 
     def save(self, work: int, capture: Callable[[], Checkpoint]) -> None:
         """Nothing is saved before records are being accepted, so that a restart rereads all."""
         intake = self._intake
-        if (self._bound or intake.proven()) and self._write(capture()):
+        if (self._has_learner or intake.proven()) and self._write(capture()):
             if self._newest is not None:
                 intake.release(self._newest)
-            self._bound, self._newest = True, intake.bookmark()
-            self._saved_work = self._saved_work[1], work
+            self._has_learner, self._newest = True, intake.bookmark()
+            self._older_work, self._newest_work = self._newest_work, work
 
     def save_origin(self) -> None:
         """`--from latest` must mean the same place after a crash."""
         origin = self._intake.rows.origin
-        if origin.offsets and not (self._bound or self._has_origin):
+        if origin.offsets and not (self._has_learner or self._has_origin):
             blank = State(options=self._options, rows=FeedState(positions=origin))
             self._has_origin = self._write(Checkpoint(blank))
 

@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
+from paretostream.log.base import LogState
+
 State = Literal[
     "starting",  # loading the checkpoint or compiling kernels
     "learning",
@@ -14,7 +16,6 @@ State = Literal[
     "fixed",  # serve --model
     "following",  # serve --replica
 ]
-LogState = Literal["ok", "down", "missing", "fault"]
 
 
 class Alerts(Struct, frozen=True, kw_only=True):

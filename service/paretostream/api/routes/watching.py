@@ -26,7 +26,10 @@ class MetricsResponse(Response):
 
 
 def router(
-    source: ChampionSource, predictor: Predictor, report: Callable[[], Status], counts: Metrics
+    source: ChampionSource,
+    predictor: Predictor,
+    current_status: Callable[[], Status],
+    collector: Metrics,
 ) -> APIRouter:
     routes = APIRouter(tags=["Watching"])
     no_model = openapi.refusals(503)
@@ -34,7 +37,7 @@ def router(
     @routes.get("/status", responses={200: openapi.content(Status)})
     async def status() -> Response:
         """Counts, detection rates, the log's health, warnings and the active settings."""
-        return json_response(report())
+        return json_response(current_status())
 
     @routes.get("/model", responses=no_model)
     async def model() -> Response:
@@ -64,7 +67,7 @@ def router(
     @routes.get("/metrics", response_class=MetricsResponse)
     async def metrics() -> Response:
         """Prometheus' text format."""
-        return MetricsResponse(counts.exposition())
+        return MetricsResponse(collector.exposition())
 
     @routes.get("/v2/health/live", include_in_schema=False)
     @routes.get("/health/live", openapi_extra={"security": []})

@@ -9,12 +9,11 @@ import threading
 import time
 from collections.abc import Mapping
 from contextlib import closing, suppress
-from typing import Literal
 
 from kafka import OffsetAndMetadata, TopicPartition, errors
 from msgspec.structs import replace
 
-from paretostream.log.base import Health, LogError, Message, Positions, Start
+from paretostream.log.base import Health, LogError, LogState, Message, Positions, Start
 from paretostream.log.kafka import topics
 from paretostream.log.kafka.clients import Client, Clients
 from paretostream.log.kafka.fetch import Fetcher
@@ -195,5 +194,5 @@ class Pump:
         logger.error(notice)
         self.health = replace(self.health, notice=notice)
 
-    def _report(self, state: Literal["ok", "down", "missing", "fault"], message: str = "") -> None:
+    def _report(self, state: LogState, message: str = "") -> None:
         self.health = replace(self.health, state=state, message=message)

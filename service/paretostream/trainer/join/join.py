@@ -109,7 +109,7 @@ class Join:
 
 
 def _as_json(label: str) -> bytes:
-    """Beside labels of `true`, a prediction of the text "false" would be taken for true as well."""
+    """`false` becomes a boolean, since a client would read the text "false" as true."""
     if label in ("true", "false"):
         return label.encode()
     return msgspec.json.encode(label_from_text(label))
