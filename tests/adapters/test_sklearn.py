@@ -202,3 +202,9 @@ def test_a_failed_fit_leaves_no_stale_model(estimator, X, y):
         model.fit(X, y)
     with pytest.raises(NotFittedError):
         model.predict(X)
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=str)
+def test_too_many_columns_are_refused_in_pythons_words(estimator):
+    with pytest.raises(UserError, match="leave some out with ignore or features"):
+        clone(estimator).fit(np.ones((4, 1025)), [0, 1, 0, 1])
