@@ -4,7 +4,7 @@ python -m tests.trainer.make_fixtures
 """
 
 import json
-import shutil
+import sys
 from pathlib import Path
 
 from paretostream.records.decode import from_records
@@ -50,7 +50,8 @@ def write(name, directory):
 
 def main():
     folder = FIXTURES / f"format-{FORMAT}"
-    shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():
+        sys.exit(f"{folder} exists, and a released format's files are never rewritten")
     folder.mkdir(parents=True)
     for name in STATES:
         write(name, folder / name)
