@@ -1,18 +1,22 @@
 """The vector interpreter against its plain twin, on random programs and awkward cells."""
 
+import numba
 import numpy as np
 import pytest
 
+from paretostream.programs import interpreter
 from paretostream.programs.assembly import assemble, categories_in, disassemble
 from paretostream.programs.instructions import INSTRUCTION, REGISTERS, Op, Source
-from paretostream.programs.interpreter import BLOCK, new_registers, padded, run
+from paretostream.programs.interpreter import BLOCK, new_registers, padded
 from paretostream.programs.introns import effective
+from paretostream.programs.jit import OPTIONS
 from paretostream.records.cells import MISSING, category_bits
 from tests.support import naive
 
 FIELDS = 5
 CATEGORIES = np.array([category_bits(text) for text in "ab"]).view(np.float64)
 AWKWARD = np.array([0, 1, -1, 1e-35, 1e38, -1e300, 2.0**24 + 1, MISSING, *CATEGORIES])
+run = numba.njit(**OPTIONS)(interpreter.run)
 
 
 def random_cells(random, rows):

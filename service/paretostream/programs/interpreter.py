@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from paretostream.programs.functions import cos, exp, log_abs
 from paretostream.programs.instructions import LARGEST, REGISTERS, SMALLEST, Code, Op, Source
-from paretostream.programs.jit import helper, inlined, kernel
+from paretostream.programs.jit import helper, inlined
 from paretostream.programs.lanes import (
     LANES,
     Vector,
@@ -50,7 +50,7 @@ def padded(rows: int) -> int:
     return -(-rows // LANES) * LANES
 
 
-@kernel
+@helper
 def run(code: Code, cells: Cells, start: int, stop: int, registers: Floats, bids: Floats) -> None:
     """Set bids[start:stop] to the program's bids on those rows of C-ordered cells.
 

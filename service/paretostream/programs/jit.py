@@ -15,6 +15,8 @@ from numba.core import event
 from platformdirs import user_cache_path
 from xxhash import xxh3_64
 
+from paretostream.programs.linking import HelperCompiler
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any
 """One element of a structured array. Kernels read and set its fields by name."""
@@ -24,6 +26,7 @@ as_int = cast(Callable[[Any], int], np.int64)
 # Kernels allocate nothing, so they can do without reference counts, which would otherwise cost
 # more than the arithmetic in every small helper that takes an array.
 OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+HELPER_OPTIONS = {**OPTIONS, "pipeline_class": HelperCompiler}
 _PACKAGE = Path(__file__).parent.parent
 
 
@@ -38,14 +41,23 @@ def kernel(function: Function) -> Function:
         numba.config.CACHE_DIR = usual
 
 
+def compiled_for(function: Any, *types: Any) -> Callable[..., Any]:
+    """A kernel's one compiled form, to which arguments are converted rather than compile more."""
+    with announce_compiling():
+        function.compile(types)
+    function.disable_compile()
+    return cast(Callable[..., Any], function)
+
+
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call. Without a Python entry it compiles faster."""
-    return cast(Function, numba.extending.register_jitable(**OPTIONS)(function))
+    return cast(Function, numba.extending.register_jitable(**HELPER_OPTIONS)(function))
 
 
 def inlined(function: Function) -> Function:
     """A helper so small and hot that it is always merged into its caller."""
-    return cast(Function, numba.extending.register_jitable(forceinline=True, **OPTIONS)(function))
+    register = numba.extending.register_jitable(forceinline=True, **HELPER_OPTIONS)
+    return cast(Function, register(function))
 
 
 @contextmanager

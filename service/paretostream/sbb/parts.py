@@ -5,7 +5,7 @@ from typing import Any
 
 from numba.extending import overload
 
-from paretostream.programs.jit import OPTIONS, Function
+from paretostream.programs.jit import HELPER_OPTIONS, Function
 
 
 def _part(purpose: str) -> Callable[..., Any]:
@@ -32,7 +32,7 @@ def implements(part: Callable[..., Any], state_type: type) -> Callable[[Function
         def choose(state: Any, *_: Any) -> Function | None:
             return function if state.instance_class is state_type else None
 
-        overload(part, jit_options=OPTIONS, strict=False)(choose)
+        overload(part, jit_options=HELPER_OPTIONS, strict=False)(choose)
         return function
 
     return register
