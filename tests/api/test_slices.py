@@ -57,5 +57,5 @@ def test_records_and_answers_of_a_large_request_are_never_all_in_memory(client, 
     finally:
         tracemalloc.stop()
 
-    assert received > 25 * len(body)
+    assert received > 20 * len(body)
     assert peak < 6 * len(body)

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 from paretostream.errors import UserError
 from paretostream.model import file
-from paretostream.model.answers import answers
 from paretostream.model.explain import as_text, describe
 from paretostream.model.export.sql import to_sql
 from paretostream.model.model import Decision
+from paretostream.model.reasons import explain_rows
 from paretostream.programs.instructions import REGISTERS, Source
 from tests.support import models
 from tests.support.models import batch_of, labels_of
@@ -159,8 +159,8 @@ def use(data):
         limits = np.where(code["source"] >= Source.NUMBER, len(model.fields), REGISTERS)
         assert 0 <= label < len(model.classes)
         assert (code["index"] < limits).all() and (code["target"] < REGISTERS).all()
-    found = answers(model, batch_of(model, RECORDS), explain=True)
-    assert all(np.isfinite(a.explanation.winner.bid) for a in found)
+    found = explain_rows(model, batch_of(model, RECORDS))
+    assert all(np.isfinite(a.winner.bid) for a in found)
     assert file.loads(file.dumps(model)).version in as_text(describe(model))
     assert models.exported(model)["predict"]({}) in model.classes
     with suppress(UserError):

@@ -1,19 +1,15 @@
-import json
 from dataclasses import replace
 
-import msgspec
 import numpy as np
 import pytest
 
-from paretostream.model import answers
+from paretostream.model import questions
 from paretostream.model.codebook import MAX_CODES, encode, extended
 from paretostream.model.model import Calibration, Decision
 from paretostream.programs.interpreter import BLOCK
 from paretostream.records.batch import Batch
-from paretostream.records.decode import parse
-from paretostream.records.schema import Schema
 from tests.support import models, naive
-from tests.support.models import HOSTILE, batch_of, labels_of, written
+from tests.support.models import batch_of, labels_of, written
 from tests.support.rows import decoded
 
 A_AGAINST_B = [["r0=x0@0"], ["r0=x1@0"]]
@@ -79,17 +75,7 @@ def test_categories_are_coded_in_order_of_appearance_up_to_a_limit():
     np.testing.assert_array_equal(coded, [*range(1, MAX_CODES + 1), np.nan, 0.5])
 
 
-@pytest.mark.parametrize("classes", [("ok", 1), HOSTILE[1:3]])
-def test_answers_name_each_class_and_keep_the_label_as_given(classes):
-    model = written(A_AGAINST_B, classes=classes, schema=Schema(where=(("kind", "x"),)))
-    batch = answers.read(model, parse([b'{"a": 0, "b": 1000}'])).batch
-    shares = {str(classes[0]): 0.0, str(classes[1]): 1.0}
-    assert json.loads(msgspec.json.encode(answers.answers(model, batch))) == [
-        {"label": classes[1], "scores": shares, "probabilities": shares}
-    ]
-
-
 def test_a_record_is_unknown_only_if_it_has_no_field_that_training_saw():
     model = replace(written(A_AGAINST_B, ("a", "b.c")), known_fields=("a", "b.c", "unread"))
     records = [{"a": None}, {"b": {"c": 1}}, {"unread": 1}, {"b": {"d": 1}}, {}]
-    assert answers.unknown_rows(model, records) == [3, 4]
+    assert questions.unknown_rows(model, records) == [3, 4]

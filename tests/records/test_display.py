@@ -1,10 +1,8 @@
 import csv
 import io
 
-import numpy as np
 import pytest
 
-from paretostream.records.answers import AnswerWriter
 from paretostream.records.display import csv_cell, printable, table
 
 
@@ -28,14 +26,3 @@ def test_control_characters_never_reach_a_terminal():
     assert printable("a\x1b[2J\n\u202e") == r"a\x1b[2J\n\u202e"
     assert csv_cell("\ta\x1b") == r"\ta\x1b"
     assert table([["\x07", "1"], ["日本", "22"]]) == "\\x07   1\n日本  22"
-
-
-def test_answers_hold_each_label_and_its_probabilities():
-    random = np.random.default_rng(0)
-    probabilities = np.vstack([random.dirichlet([0.1] * 3, 500), np.eye(3)])
-    classes = ["a,b", -1, "å" * 9]
-    labels, writer = probabilities.argmax(axis=1), AnswerWriter(classes)
-    header, *rows = read_back((writer.header + writer.lines(labels, probabilities)).decode())
-    assert header == ["prediction", *(f"p_{label}" for label in classes)]
-    assert [row[0] for row in rows] == [str(classes[label]) for label in labels]
-    assert np.abs(np.array([row[1:] for row in rows], float) - probabilities).max() < 6e-10

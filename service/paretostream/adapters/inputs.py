@@ -10,14 +10,14 @@ from msgspec import structs
 
 from paretostream.adapters.arrays import ArrayReader
 from paretostream.errors import UserError
-from paretostream.model.answers import unknown_reason, unknown_rows
 from paretostream.model.evaluation import source_fields
 from paretostream.model.model import Model
+from paretostream.model.questions import unknown_reason, unknown_rows
 from paretostream.records import roles
 from paretostream.records.batch import Batch
 from paretostream.records.decode import from_records
+from paretostream.records.display import listed
 from paretostream.records.flatten import scalar
-from paretostream.records.header import listed
 from paretostream.records.labels import index_labels
 from paretostream.records.tables import from_table
 from paretostream.records.taps import Taps

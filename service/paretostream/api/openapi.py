@@ -10,8 +10,9 @@ from paretostream.api.receipts import Receipt
 from paretostream.api.responses import JSON
 from paretostream.api.status import Status
 from paretostream.api.tensors import InferenceRequest
-from paretostream.model.answers import Answer
 from paretostream.model.explain import Description
+from paretostream.model.reasons import Explanation
+from paretostream.records.batch import Label
 from paretostream.records.limits import MAX_MESSAGE_BYTES
 
 Json = dict[str, Any]
@@ -44,7 +45,16 @@ class Refusal(Struct):
     error: str
 
 
-class Answers(Struct, gc=False):
+class Answer(Struct):
+    """`scores` treat the classes as equally likely; `probabilities` follow their frequencies."""
+
+    label: Label
+    scores: dict[str, float]
+    probabilities: dict[str, float]
+    explanation: Explanation | None = None
+
+
+class Answers(Struct):
     """One prediction for each record, in order."""
 
     predictions: list[Answer]

@@ -7,7 +7,7 @@ from starlette.exceptions import HTTPException
 
 from paretostream.api.responses import RETRY_SOON
 from paretostream.errors import UserError
-from paretostream.model import answers
+from paretostream.model import questions
 from paretostream.records.batch import Batch
 from paretostream.records.cells import MISSING_BITS, bits_of
 from paretostream.records.messages import Parsed, Record
@@ -42,11 +42,11 @@ class Predictor:
 
     def read(self, model: "Model", parsed: Parsed) -> Batch:
         """One row for each record. Answers go by position, so one bad record fails them all."""
-        decoded = answers.read(model, parsed)
+        decoded = questions.read(model, parsed)
         if decoded.rejects:
             raise UserError(f"record {decoded.rejects[0].line}: {decoded.rejects[0].reason}")
-        if unknown := answers.unknown_rows(model, parsed.records):
-            raise UserError(f"record {parsed.lines[unknown[0]]}: {answers.unknown_reason(model)}")
+        if unknown := questions.unknown_rows(model, parsed.records):
+            raise UserError(f"record {parsed.lines[unknown[0]]}: {questions.unknown_reason(model)}")
         if parsed.records:
             self.rows += len(parsed.records)
             self._note_lacking(model.fields, parsed.records[0], decoded.batch)

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from paretostream.api.predictor import LACKING_AFTER_ROWS, Predictor
-from paretostream.records.header import listed
+from paretostream.records.display import listed
 from paretostream.trainer.report import Report
 from paretostream.trainer.source import ChampionSource
 

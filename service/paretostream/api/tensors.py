@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from paretostream.errors import UserError
-from paretostream.records.batch import Batch, class_key
+from paretostream.records.batch import Batch, label_text
 from paretostream.records.limits import MAX_FIELDS, MAX_MESSAGE_RECORDS
 from paretostream.records.messages import Parsed, load
 
@@ -98,7 +98,7 @@ def outputs(model: "Model", batch: Batch, request: InferenceRequest) -> list[Any
     if not names.keys() <= types.keys():
         raise UserError(f"unknown output: there are {', '.join(types)}")
     text = types["label"]["datatype"] == "BYTES"
-    classes = np.array([class_key(c) if text else c for c in model.classes], object)
+    classes = np.array([label_text(c) if text else c for c in model.classes], object)
     data = {
         "label": classes[prediction.labels],
         "scores": prediction.scores,

@@ -17,8 +17,8 @@ def evaluate(model_file: ModelFile, file: DataFile, as_json: AsJson = False) -> 
     """Score a model on labelled rows: rates by class, average DR and the confusion matrix."""
     from paretostream.model import evaluation
     from paretostream.model.file import load
+    from paretostream.records.display import listed
     from paretostream.records.files import read_batches
-    from paretostream.records.header import listed
 
     model = load(model_file)
     batches = read_batches(file, model.schema, labelled=True, only=evaluation.source_fields(model))

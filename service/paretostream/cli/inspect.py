@@ -24,8 +24,7 @@ from paretostream.cli.options import (
 from paretostream.errors import UserError
 from paretostream.log.address import LogAddress
 from paretostream.log.options import parse_options, shown
-from paretostream.records.display import percent, printable, table
-from paretostream.records.header import listed
+from paretostream.records.display import listed, percent, printable, table
 from paretostream.records.labels import lookalikes
 from paretostream.records.limits import MAX_CLASSES
 from paretostream.records.schema import Schema

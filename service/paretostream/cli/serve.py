@@ -73,12 +73,12 @@ def serve(
 
 
 def _serve_file(path: Path, listener: Listener) -> None:
-    from paretostream.model.auction import compiled_auction
     from paretostream.model.file import load
+    from paretostream.model.writing import load_kernels
     from paretostream.trainer.source import FixedModel
 
     source = FixedModel(load(path))
-    compiled_auction()
+    load_kernels()
     listener.serve(source, None, {"model": path.name})
 
 

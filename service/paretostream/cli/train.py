@@ -19,8 +19,7 @@ from paretostream.cli.options import (
 from paretostream.cli.training_file import TrainingFile
 from paretostream.errors import UserError
 from paretostream.pagegp.settings import PageSettings, Sampling
-from paretostream.records.display import printable, warn
-from paretostream.records.header import listed
+from paretostream.records.display import listed, printable, warn
 from paretostream.records.labels import lookalikes
 from paretostream.sbb.settings import Settings
 

@@ -7,8 +7,7 @@ from paretostream.errors import UserError
 from paretostream.model.evaluation import Confusion
 from paretostream.model.model import Model
 from paretostream.records.batch import class_key
-from paretostream.records.display import warn
-from paretostream.records.header import listed
+from paretostream.records.display import listed, warn
 from paretostream.sbb.learner import Learner
 from paretostream.trainer.leak_watch import LeakWatch
 

@@ -11,7 +11,7 @@ from paretostream.programs.blocks import clear_bids, gather, place_bid
 from paretostream.programs.functions import exp
 from paretostream.programs.instructions import INSTRUCTION, REGISTERS, Code
 from paretostream.programs.interpreter import BLOCK, Floats, aligned_zeros
-from paretostream.programs.jit import announce_compiling, helper, kernel
+from paretostream.programs.jit import compiled_for, helper, kernel
 from paretostream.programs.lanes import LANES, load, narrow, repeat, store, where, widen
 from paretostream.records.cells import Cells
 
@@ -34,23 +34,13 @@ def scratch_for(thread: int, fields: int, classes: int) -> tuple[Cells, Floats]:
 @cache
 def compiled_auction() -> Callable[..., None]:
     """One compiled form for cells of any layout, so that no array is copied to suit it."""
-    integers = numba.types.Array(numba.int64, 1, "C")
-    with announce_compiling():
-        _auction.compile(  # type: ignore[attr-defined]
-            (
-                numba.types.Array(numba.from_dtype(INSTRUCTION), 1, "C"),
-                numba.int64[:, ::1],
-                numba.float64[:, ::1],
-                numba.types.Array(numba.float64, 2, "A", readonly=True),
-                integers,
-                numba.float64[:, ::1],
-                numba.float32[:, ::1],
-                integers,
-                numba.float64[:, :, ::1],
-            )
-        )
-    _auction.disable_compile()  # type: ignore[attr-defined]
-    return _auction
+    integers = numba.int64[::1]
+    code = numba.types.Array(numba.from_dtype(INSTRUCTION), 1, "C")
+    host = code, numba.int64[:, ::1], numba.float64[:, ::1]
+    cells = numba.types.Array(numba.float64, 2, "A", readonly=True)
+    scratch = numba.float64[:, ::1], numba.float32[:, ::1]
+    planes = numba.float64[:, :, ::1]
+    return compiled_for(_auction, *host, cells, integers, *scratch, integers, planes)
 
 
 @kernel

@@ -23,6 +23,7 @@ _INT32 = ir.IntType(32)
 _ELEMENTS = {
     types.float32: ir.FloatType(),
     types.float64: ir.DoubleType(),
+    types.uint8: ir.IntType(8),
     types.int16: ir.IntType(16),
     types.int32: _INT32,
     types.int64: ir.IntType(64),

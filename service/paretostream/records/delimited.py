@@ -20,6 +20,7 @@ from paretostream.records.limits import MAX_RECORD_BYTES
 from paretostream.records.misleading import refuse_misleading, refuse_totals
 
 _NOT_UTF8 = "not UTF-8 text; save the file as CSV UTF-8"
+_SEPARATORS = ",;\t|"
 _SAMPLE_LINES = 100
 _CHUNK_ROWS, _MAX_BLOCKS = 4096, 16
 _HEADER_FILL = 0.75
@@ -66,6 +67,11 @@ def _text(line: bytes, number: int) -> str:
 
 
 def _sniff_separator(lines: list[str]) -> str:
+    text = "".join(lines)
+    present = [separator for separator in _SEPARATORS if separator in text]
+    # Starting DuckDB takes longer than reading a small file, and here it would have no choice.
+    if len(present) == 1 and present[0] in lines[0]:
+        return present[0]
     import duckdb
 
     sniff = "SELECT Delimiter FROM sniff_csv('{}', all_varchar=true, null_padding=true, {})"

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from unicodedata import east_asian_width
 
 from paretostream.records.batch import Label, label_text
@@ -12,6 +12,7 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff
 _FORMULA_STARTS = ("=", "+", "-", "@")
 # A formula needs a bracket, `|` or `!` to do anything, so `-1` and `- 50000` are left as they are.
 _HARMLESS = re.compile(r"[+-][\w .,%<>]*(?:[eE][+-][0-9]+)?")
+_NAMES_SHOWN = 8
 
 
 def printable(text: str) -> str:
@@ -43,6 +44,12 @@ def table(rows: Sequence[Sequence[str]], *, left: Sequence[int] = (0,)) -> str:
         return text + gap if column in left else gap + text
 
     return "\n".join("  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in cells)
+
+
+def listed(names: Iterable[str]) -> str:
+    shown = list(map(repr, names))
+    more = f" and {len(shown) - _NAMES_SHOWN} more" if len(shown) > _NAMES_SHOWN else ""
+    return ", ".join(shown[:_NAMES_SHOWN]) + more
 
 
 def percent(share: float | None) -> str:

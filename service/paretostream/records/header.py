@@ -5,12 +5,11 @@ from collections.abc import Iterable, Sequence
 from unicodedata import normalize
 
 from paretostream.records import roles
-from paretostream.records.display import warn
+from paretostream.records.display import listed, warn
 from paretostream.records.limits import MAX_FIELDS, MAX_NAME_CHARS
 from paretostream.records.schema import Schema
 
 _PANDAS_INDEX = "__index_level_0__"
-_NAMES_SHOWN = 8
 
 
 def named_columns(names: Sequence[str]) -> dict[str, int]:
@@ -60,9 +59,3 @@ def require_columns(
             for pattern in getattr(schema, option):
                 if not any(roles.matches(name, [pattern]) for name in names):
                     warn(f"--{option} {pattern!r} matches no column")
-
-
-def listed(names: Iterable[str]) -> str:
-    shown = list(map(repr, names))
-    more = f" and {len(shown) - _NAMES_SHOWN} more" if len(shown) > _NAMES_SHOWN else ""
-    return ", ".join(shown[:_NAMES_SHOWN]) + more

@@ -14,9 +14,8 @@ from paretostream.records import limits, roles
 from paretostream.records.batch import Batch
 from paretostream.records.chunks import RowError, Rows
 from paretostream.records.decode import from_parsed
-from paretostream.records.display import warn
+from paretostream.records.display import listed, warn
 from paretostream.records.flatten import flatten
-from paretostream.records.header import listed
 from paretostream.records.labels import Labelled
 from paretostream.records.layout import Names
 from paretostream.records.messages import Parsed, Record, Reject, line_ends, parse

@@ -9,6 +9,7 @@ import numpy as np
 from paretostream.errors import UserError
 from paretostream.model.model import Decision, Model
 from paretostream.model.usage import measured, spread
+from paretostream.model.writing import load_kernels
 from paretostream.programs.jit import announce_compiling
 from paretostream.records.batch import Batch, Label, class_key
 from paretostream.records.cells import MISSING_BITS, bits_of, category_bits
@@ -228,10 +229,9 @@ def _slice(batch: Batch, row: int) -> Batch:
 def compile_kernels(settings: Settings | None = None) -> None:
     """Compile or load the kernels of one profile, or of all, with a message if that takes long."""
     rows = Batch(("x",), np.arange(8.0)[np.newaxis], {}, "ab", np.arange(8, dtype=np.int32) % 2)
+    load_kernels()
     with announce_compiling():
         for profile in [settings.profile] if settings else PROFILES:
             learner = Learner(msgspec.convert({"profile": profile}, Settings), Schema())
             learner.learn(rows)
             learner.finish()
-            if model := learner.champion():
-                model.classify(rows)

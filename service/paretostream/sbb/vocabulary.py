@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from paretostream.programs.blocks import ABSENT
 from paretostream.records.batch import Batch, Label, class_key
 from paretostream.records.cells import MISSING_BITS, bits_of
-from paretostream.records.limits import MAX_CLASSES, MAX_FIELDS
+from paretostream.records.limits import MAX_CLASSES, MAX_FIELDS, TOO_MANY_CLASSES, TOO_MANY_FIELDS
 
 UNKNOWN = -1
 
@@ -39,12 +39,9 @@ class Vocabulary:
         )
         is_new = class_key(label) not in map(class_key, self.classes)
         if is_new and len(self.classes) == MAX_CLASSES:
-            return (
-                f"more than {MAX_CLASSES} distinct labels: --label probably names an id, "
-                "a measurement or free text rather than the class"
-            )
+            return TOO_MANY_CLASSES
         if len(self.fields) + len(names) > MAX_FIELDS:
-            return f"more than {MAX_FIELDS} fields: leave some out with --ignore or --features"
+            return TOO_MANY_FIELDS
         self.fields += names
         self.classes += [label] * is_new
         return None

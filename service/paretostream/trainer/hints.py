@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from paretostream.records.header import listed
+from paretostream.records.display import listed
 from paretostream.records.labels import lookalikes
 from paretostream.trainer.config import Source
 from paretostream.trainer.report import JoinCounts, Report

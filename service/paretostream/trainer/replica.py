@@ -12,6 +12,7 @@ from paretostream.log.address import LogAddress
 from paretostream.log.base import Health, Message, Reader
 from paretostream.model.file import loads
 from paretostream.model.model import Model
+from paretostream.model.writing import json_items
 from paretostream.records.batch import Batch
 from paretostream.records.display import printable
 from paretostream.trainer.report import HistoryRow, Report
@@ -75,8 +76,8 @@ class Replica:
         if self.model is None or model.version != self.model.version:
             self._since = published_ms / 1000
         if model is not self.model:
-            # Loads the kernel and fills the model's caches here, and not in a request.
-            model.predict(Batch((), np.empty((0, 1))))
+            # Loads the kernels and fills the model's caches here, and not in a request.
+            json_items(model, Batch((), np.empty((0, 1))))
             self.model = model
 
     def _report(self, health: Health, lag: int) -> None:

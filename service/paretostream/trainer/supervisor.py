@@ -142,9 +142,9 @@ class Supervisor:
 
 @cache
 def _load_predictor() -> Callable[[bytes], "Model"]:
-    """Loads numba and the kernel, which neither a refusal nor a request should wait for."""
-    from paretostream.model.auction import compiled_auction
+    """Loads numba and the kernels, which neither a refusal nor a request should wait for."""
     from paretostream.model.file import loads
+    from paretostream.model.writing import load_kernels
 
-    compiled_auction()
+    load_kernels()
     return loads

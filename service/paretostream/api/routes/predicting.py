@@ -13,13 +13,13 @@ from paretostream.api.bodies import Bodies
 from paretostream.api.gate import Endpoint
 from paretostream.api.openapi import Answers
 from paretostream.api.predictor import Predictor
-from paretostream.api.responses import JSON, json_response
+from paretostream.api.responses import JSON
 from paretostream.api.slices import read_slices
 from paretostream.errors import UserError
-from paretostream.model.answers import Answer, answers
 
 MAX_EXPLAINED_RECORDS = 1000
-SCORES_AT_ONCE = 4096
+SCORES_AT_ONCE = 16_384
+OPENING = b'{"predictions":['
 FLAGS = {"": True, "true": True, "1": True, "false": False, "0": False}
 EXPLAIN = {
     "name": "explain",
@@ -42,14 +42,16 @@ EXAMPLE = {
 def predict_endpoint(predictor: Predictor, bodies: Bodies) -> Endpoint:
     def answer(explain: bool, body: bytes) -> Response:
         model = predictor.champion()
+        from paretostream.model.writing import json_items  # It loads numba, as the model has.
+
         batches = [predictor.read(model, parsed) for parsed in read_slices(body)]
         rows, at_once = sum(map(len, batches)), SCORES_AT_ONCE // len(model.classes)
         if explain and rows > MAX_EXPLAINED_RECORDS:
             raise UserError(f"explain takes at most {MAX_EXPLAINED_RECORDS:,} records a request")
         if explain or rows <= at_once:
-            found = [one for batch in batches for one in answers(model, batch, explain=explain)]
-            return json_response(Answers(found, model.version))
-        parts = (answers(model, part) for batch in batches for part in batch.slices(at_once))
+            items = b"".join([json_items(model, batch, explain=explain) for batch in batches])
+            return Response(OPENING + items[1:] + _closing(model.version), media_type=JSON)
+        parts = (json_items(model, part) for batch in batches for part in batch.slices(at_once))
         return StreamingResponse(_in_chunks(parts, model.version), media_type=JSON)
 
     async def predict(request: Request) -> Response:
@@ -60,14 +62,17 @@ def predict_endpoint(predictor: Predictor, bodies: Bodies) -> Endpoint:
     return predict
 
 
-async def _in_chunks(parts: Iterator[list[Answer]], version: str) -> AsyncIterator[bytes]:
+async def _in_chunks(parts: Iterator[memoryview], version: str) -> AsyncIterator[bytes]:
     """Answers can be many times the size of their records, so they are made as they are sent."""
-    before, after = msgspec.json.encode(Answers([], version)).split(b"]", 1)
+    yield OPENING + next(parts)[1:]
     for part in parts:
-        yield before + memoryview(msgspec.json.encode(part))[1:-1]
-        before = b","
         await asyncio.sleep(0)  # Other requests get their turn.
-    yield b"]" + after
+        yield bytes(part)
+    yield _closing(version)
+
+
+def _closing(version: str) -> bytes:
+    return b'],"model_version":%b}' % msgspec.json.encode(version)
 
 
 def router(predict: Endpoint) -> APIRouter:
