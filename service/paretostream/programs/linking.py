@@ -22,6 +22,7 @@ class _Linkable(JITCodeLibrary):  # type: ignore[misc]
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
+        self._final_module = self._get_module_for_linking()  # Frees the other copy.
 
 
 class HelperCompiler(Compiler):  # type: ignore[misc]
