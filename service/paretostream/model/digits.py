@@ -22,23 +22,23 @@ _ZERO, _POINT, _E, _MINUS = b"0.e-"
 
 @inlined
 def write_share(share: float, text: Text, at: int) -> int:
-    """Returns where the number ends. Up to LANES bytes after that are spoiled."""
+    """Returns where the number ends. Up to 2 × LANES bytes after that are spoiled."""
     store(text, at, load(_ZEROS, 0))
     if not _LEAST <= share <= 1:
         return at + len("0.0")
     digits, places = _significant(share)
-    plain = 0 < places <= _MAX_PLAIN_PLACES
+    # Flags are 0 or 1, not branches, which the CPU could not predict.
+    small = as_int(places > _MAX_PLAIN_PLACES)
+    plain = as_int(places > 0) - small
     at += (places + 1) * plain
-    lead = digits // _LEAD
+    lead = as_int(np.uint32(digits) // np.uint32(_LEAD))
     text[np.uint64(at)] = _ZERO + lead
     at = _write_eight(digits - lead * _LEAD, text, at + 2 - plain)
     while text[np.uint64(at - 1)] == _ZERO and text[np.uint64(at - 2)] != _POINT:
         at -= 1
-    if places <= _MAX_PLAIN_PLACES:
-        return at
     text[np.uint64(at)], text[np.uint64(at + 1)] = _E, _MINUS
     store(text, at + 2, load(_QUARTETS, 4 * places + 2))
-    return at + len("e-00")
+    return at + small * len("e-00")
 
 
 @inlined

@@ -1,9 +1,12 @@
-"""How both of the service's processes are set up."""
+"""How the long-running processes are set up: the API, the trainer and the scorers."""
 
 import logging
 import sys
 
 from paretostream.records.display import printable
+
+_SWITCH_SECONDS = 0.0002
+"""A thread back from a kernel or a socket waits this long for the GIL, and not Python's 5 ms."""
 
 
 class _OneLine(logging.Formatter):
@@ -16,6 +19,7 @@ class _OneLine(logging.Formatter):
 def prepare_process() -> None:
     # Where SciPy is installed numba loads its BLAS, for a third of a second. No kernel uses it.
     sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
+    sys.setswitchinterval(_SWITCH_SECONDS)
     handler = logging.StreamHandler()
     handler.setFormatter(_OneLine("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     logger = logging.getLogger("paretostream")

@@ -2,10 +2,12 @@
 
 import json
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from paretostream.model.model import Model
+from paretostream.records.batch import Batch
 from paretostream.records.limits import MAX_CLASSES
-from paretostream.sbb.learner import Learner
+from paretostream.sbb.learner import Learner, Refusal
 from paretostream.sbb.snapshot import Snapshot
 from paretostream.trainer.held_out import HeldOut
 from paretostream.trainer.intake import Intake
@@ -33,6 +35,7 @@ class Trainer:
         self._lesson = state.lesson and Lesson.decode(state.lesson, schema)
         self._slices = 0
         self._generations = 8
+        self._worker = ThreadPoolExecutor(1, "learner")
 
     def step(self) -> bool:
         """Do about a tenth of a second's work at most. False if there was none to do."""
@@ -41,8 +44,6 @@ class Trainer:
         self._lesson = self._lesson or self.intake.next_lesson()
         if self._lesson is not None:
             self._learn_slice(self._lesson)
-            if self._lesson.finished():
-                self._lesson = None
         return self.work_done() != before
 
     def work_done(self) -> int:
@@ -76,20 +77,28 @@ class Trainer:
             self.intake.tests.refuse(chunk, refused, len(chunk.batch) - len(refused))
 
     def _learn_slice(self, lesson: Lesson) -> None:
-        first, started = lesson.state.done, time.monotonic()
+        first = lesson.state.done
         rows = max(1, self.learner.rows_within(self._generations))
         batch = lesson.take(rows)
         self.featureless = not batch.fields
         self.recent.score(self.served, batch)
-        refusals = self.learner.learn(batch)
-        refused = [lesson.chunk.reject(first + row, reason) for row, reason in refusals]
+        learning = self._worker.submit(self._learn, batch, full=len(batch) == rows)
+        if lesson.finished():
+            # The kernels release the GIL, so the next lesson is decoded meanwhile.
+            self._lesson = self.intake.next_lesson()
+        refused = [lesson.chunk.reject(first + row, reason) for row, reason in learning.result()]
         self.intake.rows.refuse(lesson.chunk, refused, len(batch) - len(refused))
         self._slices += 1
-        # The clock only sizes the slices, and no result depends on their size.
+
+    def _learn(self, batch: Batch, *, full: bool) -> list[Refusal]:
+        """The clock only sizes the next slice, and no result depends on a slice's size."""
+        started = time.monotonic()
+        refusals = self.learner.learn(batch)
         if time.monotonic() - started > _STEP_SECONDS:
             self._generations = max(1, self._generations // 2)
-        elif len(batch) == rows:
+        elif full:
             self._generations = min(_MAX_STEP_GENERATIONS, self._generations * 2)
+        return refusals
 
 
 def _learner(checkpoint: Checkpoint) -> Learner:
