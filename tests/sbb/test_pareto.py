@@ -14,7 +14,7 @@ transpose, swap_bits = compiled(pareto.transpose), compiled(pareto.swap_bits)
 mark_point_front = compiled(pareto.mark_point_front)
 mark_host_front = compiled(pareto.mark_host_front)
 share_points, share_hosts = compiled(pareto.share_points), compiled(pareto.share_hosts)
-mark_best = compiled(pareto.mark_best)
+mark_best, crowd_of = compiled(pareto.mark_best), compiled(pareto.crowd_of)
 
 
 def as_sets(rows):
@@ -61,6 +61,13 @@ def test_the_point_front_is_that_of_the_distinction_vectors(outcomes):
     size = mark_point_front(as_sets(outcomes.T), points, hosts, front)
     assert np.flatnonzero(front).tolist() == naive.point_front(outcomes)
     assert size == front.sum()
+
+
+def test_a_points_crowd_is_the_points_that_make_all_its_distinctions(outcomes):
+    hosts, points = outcomes.shape
+    made, solvers = np.array(naive.distinctions(outcomes), bool), as_sets(outcomes.T)
+    expected = [(made >= own).all(axis=1).sum() for own in made]
+    assert [crowd_of(solvers, point, points, hosts) for point in range(points)] == expected
 
 
 def test_the_host_front_follows_equation_1(outcomes):

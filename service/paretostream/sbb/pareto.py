@@ -73,12 +73,19 @@ def swap_bits(sets: BitSets, one: int, other: int) -> None:
 
 
 @inlined
+def _equals(sets: BitSets, item: int, lane: int) -> int:
+    """Which of sixteen items have the same set as this one."""
+    low, high = load(sets, lane), load(sets, WIDTH + lane)
+    equals: int = pack((low == sets[0, item]) & (high == sets[1, item]))
+    return equals
+
+
+@inlined
 def first_equal(sets: BitSets, item: int) -> int:
     """The first item with the same set as this one, which may be itself."""
     first = item
     for lane in range(item // LANES * LANES, -1, -LANES):
-        low, high = load(sets, lane), load(sets, WIDTH + lane)
-        equals = pack((low == sets[0, item]) & (high == sets[1, item]))
+        equals = _equals(sets, item, lane)
         first = lane + popcount(~equals & (equals - 1)) if equals else first
     return first
 
@@ -97,6 +104,15 @@ def mark_point_front(solvers: BitSets, points: int, hosts: int, front: Flags) ->
     return size
 
 
+@inlined
+def crowd_of(solvers: BitSets, point: int, points: int, hosts: int) -> int:
+    """How many points make all of this one's distinctions, itself included."""
+    crowd = 0
+    for lane in range(0, points, LANES):
+        crowd += popcount(_equals(solvers, point, lane) & _first_bits(points - lane))
+    return crowd if 0 < size_of(solvers, point) < hosts else points
+
+
 @helper
 def mark_host_front(solved: BitSets, hosts: int, front: Flags) -> int:
     """Equation 1. A host with the same outcomes as an earlier one counts as dominated."""
@@ -106,7 +122,7 @@ def mark_host_front(solved: BitSets, hosts: int, front: Flags) -> int:
         for lane in range(0, hosts, LANES):
             low, high = load(solved, lane), load(solved, WIDTH + lane)
             covers = pack((((low ^ -1) & solved[0, host]) | ((high ^ -1) & solved[1, host])) == 0)
-            equals = pack(((low ^ solved[0, host]) | (high ^ solved[1, host])) == 0)
+            equals = _equals(solved, host, lane)
             beaten |= covers & (~equals | _first_bits(host - lane)) & _first_bits(hosts - lane)
             if beaten:
                 break

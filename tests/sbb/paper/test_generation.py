@@ -97,8 +97,8 @@ def test_a_mutant_is_a_new_symbiont_that_mostly_keeps_its_label_and_bids_differe
         same_label.append(symbionts.info[child]["label"] == symbionts.info[parent]["label"])
         same_bids.append(np.array_equal(*symbionts.bids[[child, parent], :KEPT_POINTS]))
     assert np.array_equal(symbionts.genomes[parents], genomes)
-    # A tenth redraw their label, and half of those get the same one of two.
-    assert np.mean(same_label) == pytest.approx(0.95, abs=0.02)
+    # A tenth redraw their label, and a third of those get the same one of three.
+    assert np.mean(same_label) == pytest.approx(0.9 + 0.1 / 3, abs=0.02)
     # Most single mutations touch only introns, and a mutant gets four tries.
     assert np.mean(same_bids) < 0.35
 
@@ -130,3 +130,16 @@ def test_wrong_labels_fill_the_point_archive():
 def test_the_papers_schedule_runs_30000_generations_in_one_pass():
     learner = trained(700, window=None, warmup=None, increment=None, stream_rows=700)
     assert (learner.progress().generation, len(learner.sample())) == (30_000, 35)
+
+
+def test_a_rare_class_keeps_several_points_after_it_has_left_the_window():
+    stream = mixed_stream(ROWS)
+    absent = np.flatnonzero((stream.labels != 2) | (np.arange(ROWS) < ROWS * 0.7))
+    learner = Learner(Settings(profile="paper", window=100, warmup=100, increment=1.0), Schema())
+    learner.learn(stream.take(absent))
+    assert state_of(learner).window.counts[2] == 0
+    assert (state_of(learner).points.labels[:KEPT_POINTS] == 2).sum() >= 4
+
+
+def test_hosts_do_not_swell_on_a_stream_that_two_programs_can_learn():
+    assert np.median([len(team) for team in teams(state_of(trained(10_000)))]) <= 6

@@ -28,9 +28,10 @@ from paretostream.sbb.parts import champion_bids, evaluate, implements, select_h
 from paretostream.sbb.window import EMPTY
 
 ARCHIVE_BONUS = float(POINTS)
-"""More than any shared fitness, so that the archive outranks every dominated host."""
-TIE = 2.0**-15
-"""The cost of a member. Of equally fit hosts the smaller stays, or all would swell."""
+"""More than any shared fitness and cost, so that the archive outranks every dominated host."""
+INSTRUCTION_COST = 2.0**-7
+MEMBER_COST = 4 * INSTRUCTION_COST
+"""Taken from shared fitness. Without them hosts swell, and learn their 120 points by heart."""
 LANE_MASK = (1 << LANES) - 1
 
 
@@ -69,7 +70,7 @@ def _select_hosts(state: PaperState) -> None:
         scratch.chosen[host] = scratch.front[host] or size <= KEPT_HOSTS
     share_hosts(scratch.solvers, POINTS, scratch.chosen, scratch.scores)
     for host in range(HOSTS):
-        scratch.scores[host] += ARCHIVE_BONUS * scratch.front[host] - TIE * hosts[host]["size"]
+        scratch.scores[host] += ARCHIVE_BONUS * scratch.front[host] - _cost(state, host)
     mark_best(scratch.scores, KEPT_HOSTS, scratch.chosen)
     kept = 0
     for host in range(HOSTS):
@@ -83,6 +84,14 @@ def _select_hosts(state: PaperState) -> None:
                 release(state.symbionts, slot)
     state.symbionts.tally[0]["host_front"] = min(size, KEPT_HOSTS)
     state.symbionts.tally[0]["champion"] = _best(state)
+
+
+@inlined
+def _cost(state: PaperState, host: int) -> float:
+    members, instructions = state.hosts[host]["members"][: state.hosts[host]["size"]], 0
+    for slot in members:
+        instructions += state.symbionts.info[np.uint16(slot)]["size"]
+    return MEMBER_COST * len(members) + INSTRUCTION_COST * instructions
 
 
 @inlined

@@ -5,7 +5,14 @@ from paretostream.programs.lanes import LANES, load, pack
 from paretostream.programs.random import Generator, below, uniform
 from paretostream.sbb.paper.state import HOSTS, KEPT_POINTS, POINTS, PaperState, Points
 from paretostream.sbb.paper.symbionts import update_bids
-from paretostream.sbb.pareto import WIDTH, mark_best, mark_point_front, share_points, swap_bits
+from paretostream.sbb.pareto import (
+    WIDTH,
+    crowd_of,
+    mark_best,
+    mark_point_front,
+    share_points,
+    swap_bits,
+)
 from paretostream.sbb.parts import gen_points, implements, select_points
 from paretostream.sbb.window import EMPTY, Window, draw_member
 
@@ -59,8 +66,7 @@ def _select_points(state: PaperState) -> None:
         )
     else:
         for point in range(POINTS):
-            luck = uniform(state.stream.rng) if state.points.labels[point] != EMPTY else -1.0
-            scratch.scores[point] = 2.0 if pareto and scratch.front[point] else luck
+            scratch.scores[point] = uniform(state.stream.rng) - _rank(state, point)
     mark_best(scratch.scores, KEPT_POINTS, scratch.chosen)
     state.symbionts.tally[0]["point_front"] = min(size, KEPT_POINTS)
     vacant = 0
@@ -70,6 +76,20 @@ def _select_points(state: PaperState) -> None:
                 vacant += 1
             _swap_in(state, point, vacant)
             vacant += 1
+
+
+@inlined
+def _rank(state: PaperState, point: int) -> int:
+    """Who stays while the archive has room: the lowest rank first, and by lot within a rank.
+
+    A dominated point ranks by how many others repeat it. By lot alone, a rare class would lose all
+    but one of its points whenever the hosts happened to agree on them.
+    """
+    if state.points.labels[point] == EMPTY:
+        return POINTS + 1
+    if not state.plan[0]["pareto"] or state.scratch.front[point]:
+        return 0
+    return crowd_of(state.scratch.solvers, point, POINTS, HOSTS)
 
 
 @inlined
