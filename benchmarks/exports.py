@@ -19,7 +19,7 @@ import numpy as np
 import pyarrow as pa
 
 from paretostream.model.file import load
-from paretostream.records.files import read_batches
+from paretostream.records.files.reading import read_batches
 from paretostream_producer.datasets import locate
 from tests.support import databases
 

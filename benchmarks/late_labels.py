@@ -30,8 +30,8 @@ from paretostream.model.evaluation import Confusion, evaluate
 from paretostream.records.decode import from_records
 from paretostream.records.schema import Schema
 from paretostream.sbb.settings import Settings
+from paretostream.serving.supervisor import Supervisor
 from paretostream.trainer.config import Options, Source, TrainerConfig
-from paretostream.trainer.supervisor import Supervisor
 
 TEST_EVENTS = 500_000
 EVENTS_A_MESSAGE = 400

@@ -11,7 +11,7 @@ from benchmarks.payments import payments
 from benchmarks.problems import as_batch
 from paretostream.records.batch import concatenate
 from paretostream.records.decode import from_records
-from paretostream.records.files import read_batches
+from paretostream.records.files.reading import read_batches
 from paretostream.records.schema import Schema
 from paretostream_producer.datasets import locate
 from paretostream_producer.noise import flip

@@ -5,7 +5,7 @@ import pytest
 from paretostream.log.embedded.database import Database
 from paretostream.log.embedded.log import EmbeddedLog
 from paretostream.log.embedded.writer import EmbeddedWriter
-from paretostream.trainer.report import JoinCounts, Report
+from paretostream.trainer.reporting.report import JoinCounts, Report
 from tests.support.api import serving
 
 ROW = b'{"amount": 1, "class": "ok"}'

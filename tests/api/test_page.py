@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from paretostream.trainer.report import HistoryRow, Report
-from paretostream.trainer.source import FixedModel
+from paretostream.serving.source import FixedModel
+from paretostream.trainer.reporting.report import HistoryRow, Report
 from tests.support.api import HOSTILE, Source, busy_report, fraud_model, serving
 from tests.support.tools import require_tool
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from paretostream.records.schema import Schema
-from paretostream.trainer.report import Report
+from paretostream.trainer.reporting.report import Report
 from tests.support.api import HOSTILE, fraud_model
 
 FULL = {"amount": 5, "card": {"country": "SE"}}

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from paretostream.model.file import loads
-from paretostream.trainer.report import HistoryRow, Report
+from paretostream.trainer.reporting.report import HistoryRow, Report
 from tests.support.api import HOSTILE, Source, busy_report, samples, serving
 from tests.support.tools import require_tool
 

@@ -4,9 +4,9 @@ from itertools import product
 import numpy as np
 import pytest
 
-from paretostream.model.explain import as_text, describe
+from paretostream.model.explain.description import as_text, describe
+from paretostream.model.explain.usage import SAMPLE_ROWS, balanced_sample, measured
 from paretostream.model.model import Decision, Usage
-from paretostream.model.usage import SAMPLE_ROWS, balanced_sample, measured
 from paretostream.records.batch import Batch
 from paretostream.records.schema import Schema
 from tests.support import models, printed

@@ -7,10 +7,10 @@ import pyarrow as pa
 import pytest
 
 from paretostream.errors import UserError
-from paretostream.model.bidders import bidders
 from paretostream.model.export.sql import to_sql
 from paretostream.model.model import Decision
-from paretostream.model.scorecard import scorecard
+from paretostream.model.symbolic.bidders import bidders
+from paretostream.model.symbolic.scorecard import scorecard
 from paretostream.records.schema import Schema
 from tests.support import databases, models
 from tests.support.models import HOSTILE, batch_of, labels_of, written

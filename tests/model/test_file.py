@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 from paretostream.errors import UserError
 from paretostream.model import file
-from paretostream.model.explain import as_text, describe
+from paretostream.model.explain.description import as_text, describe
+from paretostream.model.explain.reasons import explain_rows
 from paretostream.model.export.sql import to_sql
 from paretostream.model.model import Decision
-from paretostream.model.reasons import explain_rows
 from paretostream.programs.instructions import REGISTERS, Source
 from tests.support import models
 from tests.support.models import batch_of, labels_of

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from paretostream.model import questions
+from paretostream.model.answers import questions
 from paretostream.model.codebook import MAX_CODES, encode, extended
 from paretostream.model.model import Calibration, Decision
 from paretostream.programs.interpreter import BLOCK

@@ -3,9 +3,9 @@ from dataclasses import replace
 import msgspec
 import pytest
 
-from paretostream.model import deciding
+from paretostream.model.explain import deciding
+from paretostream.model.explain.reasons import explain_rows
 from paretostream.model.model import Decision
-from paretostream.model.reasons import explain_rows
 from tests.support import models
 from tests.support.models import batch_of, labels_of, written
 

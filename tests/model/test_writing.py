@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from paretostream.api.openapi import Answer
-from paretostream.model import questions, writing
+from paretostream.model.answers import questions, writing
+from paretostream.model.answers.template import Blank, Template
 from paretostream.model.model import Prediction
-from paretostream.model.template import Blank, Template
 from paretostream.records.decode import parse
 from paretostream.records.schema import Schema
 from tests.support.models import HOSTILE, batch_of, written

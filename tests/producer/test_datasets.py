@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from paretostream.errors import UserError
-from paretostream.records.files import read_lines
+from paretostream.records.files.reading import read_lines
 from paretostream_producer import catalog
 from paretostream_producer.catalog import Member, Published
 from paretostream_producer.datasets import BUNDLED_SHUTTLE, bundled_lines, locate

@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from paretostream.errors import UserError
-from paretostream.records.files import read_batches, read_lines
+from paretostream.records.files.reading import read_batches, read_lines
 from paretostream.records.schema import Schema
 from tests.support.rows import decoded, labels_of, read, rows_of
 

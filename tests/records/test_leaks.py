@@ -5,11 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from paretostream.records.files import read_batches
-from paretostream.records.leaks import find_leaks
+from paretostream.records.files.reading import read_batches
+from paretostream.records.inspection.leaks import find_leaks
+from paretostream.records.inspection.survey import first_rows, survey
 from paretostream.records.schema import Schema
 from paretostream.records.shuffle import permutation
-from paretostream.records.survey import first_rows, survey
 from paretostream.records.tables import from_table
 from paretostream_producer.datasets import BUNDLED_SHUTTLE
 

@@ -16,7 +16,7 @@ from paretostream.errors import UserError
 from paretostream.records.batch import Batch
 from paretostream.records.columns import ColumnReader
 from paretostream.records.decode import from_records
-from paretostream.records.files import read_lines
+from paretostream.records.files.reading import read_lines
 from paretostream.records.schema import Schema
 from paretostream.records.tables import from_table
 from tests.support.rows import decoded, labels_of, read, rows_of

@@ -5,8 +5,8 @@ from contextlib import closing, contextmanager
 
 from paretostream.log.address import LogAddress
 from paretostream.model.file import dumps
-from paretostream.trainer.publisher import Publisher
-from paretostream.trainer.replica import Replica
+from paretostream.serving.replica import Replica
+from paretostream.trainer.reporting.publisher import Publisher
 from tests.support.api import fraud_model, serving
 from tests.support.kafka import wait_until
 

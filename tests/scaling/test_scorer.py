@@ -3,7 +3,7 @@ import json
 import pytest
 
 from paretostream.log.base import Message
-from paretostream.trainer.scorer import score
+from paretostream.serving.scorer import score
 from tests.support.api import Source, fraud_model, serving
 
 MODEL = fraud_model()

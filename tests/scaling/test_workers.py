@@ -13,11 +13,10 @@ from paretostream.log.kafka.clients import Clients
 from paretostream.log.kafka.relay import Relay
 from paretostream.model.file import dumps
 from tests.support.api import fraud_model
-from tests.support.kafka import REAL_BROKER, drain, wait_until
+from tests.support.kafka import MESSAGE_TOO_LARGE, PRODUCE, REAL_BROKER, drain, wait_until
 
 # A real broker allows no shorter session.
 QUICK = {"session_timeout_ms": 6000 if REAL_BROKER else 2500, "heartbeat_interval_ms": 300}
-PRODUCE, MESSAGE_TOO_LARGE = 0, 10
 
 
 def echo(messages):

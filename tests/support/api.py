@@ -15,7 +15,7 @@ from paretostream.api.server import configure, listen
 from paretostream.model.model import Calibration, Model, Symbiont
 from paretostream.programs.assembly import assemble
 from paretostream.records.cells import category_bits
-from paretostream.trainer.report import Alerts, JoinCounts, Quality, Rejection, Report
+from paretostream.trainer.reporting.report import Alerts, JoinCounts, Quality, Rejection, Report
 
 HOSTILE = (
     '<img src=x onerror="window.hacked=1">',

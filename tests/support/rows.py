@@ -5,7 +5,7 @@ import json
 from paretostream.records.batch import concatenate
 from paretostream.records.cells import MISSING_BITS, bits_of
 from paretostream.records.decode import decode
-from paretostream.records.files import read_batches
+from paretostream.records.files.reading import read_batches
 from paretostream.records.schema import Schema
 
 

@@ -11,13 +11,13 @@ from paretostream.records.decode import from_records
 from paretostream.records.schema import Schema
 from paretostream.sbb.learner import Learner
 from paretostream.sbb.settings import Settings
-from paretostream.trainer.checkpointer import Checkpointer
+from paretostream.trainer.checkpoints.checkpointer import Checkpointer
+from paretostream.trainer.checkpoints.reconcile import reconcile
+from paretostream.trainer.checkpoints.store import CheckpointStore
 from paretostream.trainer.config import Options, Source, TrainerConfig
-from paretostream.trainer.intake import Intake
-from paretostream.trainer.join import join
-from paretostream.trainer.reconcile import reconcile
-from paretostream.trainer.reporter import Reporter
-from paretostream.trainer.store import CheckpointStore
+from paretostream.trainer.reading.intake import Intake
+from paretostream.trainer.reading.join import join
+from paretostream.trainer.reporting.reporter import Reporter
 from paretostream.trainer.trainer import Trainer
 
 QUICK = {"profile": "paper", "warmup": 50, "increment": 20.0}
@@ -92,7 +92,7 @@ class _MemoryReader:
 class Training:
     """Takes the options of `serve` by their field names. Leaving the block is a crash."""
 
-    def __init__(self, directory, log, pause=True, **given):
+    def __init__(self, directory, log, pause=True, models_topic=None, **given):
         given = QUICK | given
         parts = {"settings": Settings, "schema": Schema, "source": Source}
         options = {
@@ -106,6 +106,7 @@ class Training:
             options=Options(**options),
             given=frozenset(given),
             pause=pause,
+            models_topic=models_topic,
         )
         store = CheckpointStore(directory)
         checkpoint = store.load()

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from paretostream.records.decode import from_records
-from paretostream.trainer.checkpoint import FORMAT
+from paretostream.trainer.checkpoints.checkpoint import FORMAT
 from tests.support.service import easy_records
 from tests.support.training import MemoryLog, Training
 

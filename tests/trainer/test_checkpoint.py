@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from xxhash import xxh3_128_digest
 
 from paretostream.errors import UserError
-from paretostream.trainer.checkpoint import DamagedCheckpoint, dumps, loads
-from paretostream.trainer.state import Checkpoint
-from paretostream.trainer.store import CheckpointStore
+from paretostream.trainer.checkpoints.checkpoint import DamagedCheckpoint, dumps, loads
+from paretostream.trainer.checkpoints.state import Checkpoint
+from paretostream.trainer.checkpoints.store import CheckpointStore
 from tests.trainer.make_fixtures import FIXTURES
 
 STORED = max(FIXTURES.glob("format-1/paper/checkpoint-*")).read_bytes()

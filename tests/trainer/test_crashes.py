@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from paretostream.trainer.store import CheckpointStore
+from paretostream.trainer.checkpoints.store import CheckpointStore
 from tests.support.kafka import wait_until
 from tests.support.kills import OFTEN, survive
 from tests.support.service import easy_records, json_lines

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from paretostream.model.file import loads
-from paretostream.trainer.store import CheckpointStore
+from paretostream.trainer.checkpoints.store import CheckpointStore
 from tests.support.service import easy_records
 from tests.support.training import Training
 from tests.trainer.make_fixtures import FIXTURES, ROWS, STATES, fixture_log, probabilities

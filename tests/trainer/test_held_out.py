@@ -5,8 +5,8 @@ from paretostream.records.batch import Batch
 from paretostream.records.limits import MAX_CLASSES
 from paretostream.records.schema import Schema
 from paretostream.trainer import held_out
+from paretostream.trainer.checkpoints.state import HeldOutState
 from paretostream.trainer.held_out import HeldOut
-from paretostream.trainer.state import HeldOutState
 
 ROWS = 20_000
 

@@ -1,7 +1,7 @@
 import numpy as np
 
-from paretostream.trainer import history
-from paretostream.trainer.report import HistoryRow
+from paretostream.trainer.reporting import history
+from paretostream.trainer.reporting.report import HistoryRow
 
 
 def row(generation, test_dr=None):

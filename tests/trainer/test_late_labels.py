@@ -4,8 +4,8 @@ import pytest
 
 from paretostream.errors import UserError
 from paretostream.log.base import Health
-from paretostream.trainer.join import join, pairing, spool
-from paretostream.trainer.report import JoinCounts
+from paretostream.trainer.reading.join import join, pairing, spool
+from paretostream.trainer.reporting.report import JoinCounts
 from tests.support.service import easy_records
 from tests.support.training import MemoryLog, Training, digest_of
 

@@ -4,8 +4,8 @@ import json
 import pytest
 
 from paretostream.errors import UserError
-from paretostream.trainer import dead_letters
-from paretostream.trainer.feed import LOOK_AHEAD_FAILURES, PATIENCE
+from paretostream.trainer.reading import dead_letters
+from paretostream.trainer.reading.feed import LOOK_AHEAD_FAILURES, PATIENCE
 from tests.support.service import easy_records, json_lines
 from tests.support.training import MemoryLog, Training, digest_of
 

@@ -7,7 +7,8 @@ from paretostream.model.evaluation import evaluate
 from paretostream.model.file import loads
 from paretostream.records.decode import from_records
 from paretostream.records.schema import Schema
-from paretostream.trainer import held_out, leak_watch, reporter
+from paretostream.trainer import held_out
+from paretostream.trainer.reporting import leak_watch, reporter
 from paretostream_producer.datasets import BUNDLED_SHUTTLE, bundled_lines
 from paretostream_producer.replay import Replay
 from tests.support.service import easy_records, json_lines

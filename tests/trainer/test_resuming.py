@@ -116,6 +116,16 @@ def test_option_left_out_follows_the_state(tmp_path):
     assert (report.settings["seed"], report.rows_learned) == (7, 200)
 
 
+def test_label_topic_that_only_the_state_names_is_not_written_to(tmp_path):
+    log = MemoryLog()
+    log.send("rows", easy_records(300))
+    with Training(tmp_path, log, topic="rows", label_topic="verdicts") as training:
+        training.catch_up()
+        training.save()
+    with pytest.raises(UserError, match="--models-topic verdicts is already in use"):
+        Training(tmp_path, log, topic="rows", models_topic="verdicts")
+
+
 def test_from_latest_means_the_same_place_after_a_crash(tmp_path):
     log, records = MemoryLog(), easy_records(200)
     log.send("rows", records[:80])

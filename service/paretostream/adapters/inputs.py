@@ -10,9 +10,9 @@ from msgspec import structs
 
 from paretostream.adapters.arrays import ArrayReader
 from paretostream.errors import UserError
+from paretostream.model.answers.questions import unknown_reason, unknown_rows
 from paretostream.model.evaluation import source_fields
 from paretostream.model.model import Model
-from paretostream.model.questions import unknown_reason, unknown_rows
 from paretostream.records import roles
 from paretostream.records.batch import Batch
 from paretostream.records.decode import from_records

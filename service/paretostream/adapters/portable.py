@@ -9,7 +9,7 @@ from typing import Literal
 from paretostream.adapters.options import as_list
 from paretostream.errors import UserError
 from paretostream.model import file
-from paretostream.model.explain import as_text, describe
+from paretostream.model.explain.description import as_text, describe
 from paretostream.model.export.python import to_python
 from paretostream.model.export.sql import to_sql
 from paretostream.model.model import Model

@@ -17,7 +17,7 @@ from paretostream.api.responses import EXPECTED_ERRORS, error_response
 from paretostream.api.routes import feeding, inference, page, predicting, watching
 from paretostream.api.status import current_status
 from paretostream.log.base import Writer
-from paretostream.trainer.source import ChampionSource
+from paretostream.serving.source import ChampionSource
 
 
 def create_app(

@@ -10,7 +10,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from paretostream.api.status import Status
-from paretostream.trainer.report import JoinCounts, Quality, State
+from paretostream.trainer.reporting.report import Activity, JoinCounts, Quality
 
 PREFIX = "paretostream_"
 LATENCY_BUCKETS = (1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 5e-3, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10)
@@ -95,7 +95,7 @@ def _champion(s: Status) -> Iterator[Metric]:
 
 
 def _operation(s: Status) -> Iterator[Metric]:
-    states = {state: s.state == state for state in get_args(State)}
+    states = {state: s.state == state for state in get_args(Activity)}
     yield _gauges("state", "1 for what the service is doing now.", "state", states)
     yield _gauge("log_up", "1 while the log can be read, even if it is idle.", s.log_state == "ok")
     yield _gauge("lag_messages", "Log messages not yet taken.", s.lag)

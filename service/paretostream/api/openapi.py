@@ -10,8 +10,8 @@ from paretostream.api.receipts import Receipt
 from paretostream.api.responses import JSON
 from paretostream.api.status import Status
 from paretostream.api.tensors import InferenceRequest
-from paretostream.model.explain import Description
-from paretostream.model.reasons import Explanation
+from paretostream.model.explain.description import Description
+from paretostream.model.explain.reasons import Explanation
 from paretostream.records.batch import Label
 from paretostream.records.limits import MAX_MESSAGE_BYTES
 

@@ -7,11 +7,11 @@ from starlette.exceptions import HTTPException
 
 from paretostream.api.responses import RETRY_SOON
 from paretostream.errors import UserError
-from paretostream.model import questions
+from paretostream.model.answers import questions
 from paretostream.records.batch import Batch
 from paretostream.records.cells import MISSING_BITS, bits_of
 from paretostream.records.messages import Parsed, Record
-from paretostream.trainer.source import ChampionSource
+from paretostream.serving.source import ChampionSource
 
 if TYPE_CHECKING:
     from paretostream.model.model import Model

@@ -8,7 +8,7 @@ from paretostream.records.decode import from_records
 from paretostream.records.flatten import flatten
 from paretostream.records.messages import Parsed, Record
 from paretostream.records.schema import Schema
-from paretostream.trainer.report import Report
+from paretostream.trainer.reporting.report import Report
 
 LABELS_CHECKED = 100
 

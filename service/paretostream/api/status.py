@@ -8,8 +8,8 @@ import msgspec
 
 from paretostream.api.predictor import LACKING_AFTER_ROWS, Predictor
 from paretostream.records.display import listed
-from paretostream.trainer.report import Report
-from paretostream.trainer.source import ChampionSource
+from paretostream.serving.source import ChampionSource
+from paretostream.trainer.reporting.report import Report
 
 SILENT_SECONDS = 60
 

@@ -15,8 +15,8 @@ from paretostream.cli.options import with_option_groups
 from paretostream.cli.serving import Listener, serve_trainer
 from paretostream.log.address import EMBEDDED_TOPIC, LogAddress
 from paretostream.log.base import LogError, Writer
+from paretostream.serving.source import ChampionSource
 from paretostream.trainer.config import TrainerConfig
-from paretostream.trainer.source import ChampionSource
 
 logger = logging.getLogger(__name__)
 

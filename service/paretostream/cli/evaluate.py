@@ -18,7 +18,7 @@ def evaluate(model_file: ModelFile, file: DataFile, as_json: AsJson = False) -> 
     from paretostream.model import evaluation
     from paretostream.model.file import load
     from paretostream.records.display import listed
-    from paretostream.records.files import read_batches
+    from paretostream.records.files.reading import read_batches
 
     model = load(model_file)
     batches = read_batches(file, model.schema, labelled=True, only=evaluation.source_fields(model))

@@ -20,14 +20,14 @@ def explain(
     as_json: AsJson = False,
 ) -> None:
     """Print the fields that matter and what each class bids, in the data's own words."""
-    from paretostream.model.explain import as_text, describe
+    from paretostream.model.explain.description import as_text, describe
     from paretostream.model.file import load
 
     model = load(model_file)
     if data is not None:
         from paretostream.model.evaluation import labelled_rows, source_fields
-        from paretostream.model.usage import balanced_sample, measured
-        from paretostream.records.files import read_batches
+        from paretostream.model.explain.usage import balanced_sample, measured
+        from paretostream.records.files.reading import read_batches
 
         batches = read_batches(data, model.schema, labelled=True, only=source_fields(model))
         sample = balanced_sample(labelled_rows(model, batches), model.fields)

@@ -31,7 +31,7 @@ from paretostream.records.schema import Schema
 
 if TYPE_CHECKING:
     from paretostream.records.batch import Batch
-    from paretostream.records.survey import Survey
+    from paretostream.records.inspection.survey import Survey
 
 _PATIENCE_SECONDS = 15
 _ENOUGH_REJECTS = 10_000
@@ -49,8 +49,8 @@ def inspect(
     as_json: AsJson = False,
 ) -> None:
     """Show the fields, labels and likely leaks of a file or topic. Nothing is committed."""
-    from paretostream.records.files import read_batches
-    from paretostream.records.survey import first_rows, survey
+    from paretostream.records.files.reading import read_batches
+    from paretostream.records.inspection.survey import first_rows, survey
 
     schema = reading.schema()
     # The id is no feature, but it belongs in a list of the fields.

@@ -12,10 +12,10 @@ _SLICE_PROBABILITIES = 1 << 14
 
 def predict(model_file: ModelFile, file: DataFile) -> None:
     """Print CSV with a row for each of the file's: the prediction, then the probabilities."""
+    from paretostream.model.answers.writing import csv_header, csv_lines
     from paretostream.model.evaluation import source_fields, tapped
     from paretostream.model.file import load
-    from paretostream.model.writing import csv_header, csv_lines
-    from paretostream.records.files import read_batches
+    from paretostream.records.files.reading import read_batches
 
     model = load(model_file)
     # Leaving rows out would misalign the answers with the file.

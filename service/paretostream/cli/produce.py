@@ -48,7 +48,7 @@ def produce(
     ] = None,
 ) -> None:
     """Replay rows into the log. Run again, it goes on where it stopped."""
-    from paretostream.records.files import read_lines
+    from paretostream.records.files.reading import read_lines
     from paretostream_producer.replay import Replay
 
     if math.isnan(rate) or math.isnan(noise):

@@ -42,9 +42,9 @@ def score(
     from paretostream.log.kafka.clients import Clients
     from paretostream.log.kafka.relay import Relay
     from paretostream.log.options import parse_options
-    from paretostream.trainer import scorer
+    from paretostream.serving import scorer
+    from paretostream.serving.replica import Replica
     from paretostream.trainer.process import prepare_process
-    from paretostream.trainer.replica import Replica
 
     if len({models_topic, source, target}) < 3:
         raise UserError("--models-topic, --input and --output must be three different topics")

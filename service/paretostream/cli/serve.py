@@ -57,7 +57,7 @@ def serve(
     elif replica:
         if not (kafka and models_topic):
             raise UserError("--replica needs --kafka and --models-topic")
-        from paretostream.trainer.replica import Replica
+        from paretostream.serving.replica import Replica
 
         shown = {"log": address.describe(), "models_topic": models_topic}
         with started(Replica(address, models_topic)) as source:
@@ -73,9 +73,9 @@ def serve(
 
 
 def _serve_file(path: Path, listener: Listener) -> None:
+    from paretostream.model.answers.writing import load_kernels
     from paretostream.model.file import load
-    from paretostream.model.writing import load_kernels
-    from paretostream.trainer.source import FixedModel
+    from paretostream.serving.source import FixedModel
 
     source = FixedModel(load(path))
     load_kernels()

@@ -13,9 +13,9 @@ from typer import Option
 
 from paretostream.errors import UserError
 from paretostream.log.base import Writer
+from paretostream.serving.source import ChampionSource
 from paretostream.trainer.config import TrainerConfig
 from paretostream.trainer.process import prepare_process
-from paretostream.trainer.source import ChampionSource
 
 logger = logging.getLogger(__name__)
 
@@ -83,7 +83,7 @@ def serve_trainer(
     feeding: Callable[[ChampionSource, Writer], AbstractContextManager[None]] | None = None,
 ) -> None:
     """`feeding` is entered with the embedded log's writer for as long as the server runs."""
-    from paretostream.trainer.supervisor import Supervisor
+    from paretostream.serving.supervisor import Supervisor
 
     shown = {
         "log": config.address.describe(),

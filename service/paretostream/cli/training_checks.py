@@ -9,7 +9,7 @@ from paretostream.model.model import Model
 from paretostream.records.batch import class_key
 from paretostream.records.display import listed, warn
 from paretostream.sbb.learner import Learner
-from paretostream.trainer.leak_watch import LeakWatch
+from paretostream.trainer.reporting.leak_watch import LeakWatch
 
 ABOVE_CHANCE = 0.1
 

@@ -40,7 +40,7 @@ class TrainingFile:
         return sum(map(len, self._read(only=())))
 
     def _read(self, only: tuple[str, ...] | None = None) -> Iterator[Batch]:
-        from paretostream.records.files import read_batches
+        from paretostream.records.files.reading import read_batches
 
         batches = read_batches(self.file, self.schema, labelled=True, only=only)
         try:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from paretostream.model.explain.usage import balanced_sample, measured
 from paretostream.model.model import Calibration, Model, Symbiont
-from paretostream.model.usage import balanced_sample, measured
 from paretostream.pagegp.champion import Champion, pick_champion
 from paretostream.pagegp.evolution import evolve
 from paretostream.pagegp.settings import PageSettings

@@ -7,9 +7,9 @@ import msgspec
 import numpy as np
 
 from paretostream.errors import UserError
+from paretostream.model.answers.writing import load_kernels
+from paretostream.model.explain.usage import measured, spread
 from paretostream.model.model import Decision, Model
-from paretostream.model.usage import measured, spread
-from paretostream.model.writing import load_kernels
 from paretostream.programs.jit import announce_compiling
 from paretostream.records.batch import Batch, Label, class_key
 from paretostream.records.cells import MISSING_BITS, bits_of, category_bits

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from paretostream.trainer.report import Report
+from paretostream.trainer.reporting.report import Report
 
 if TYPE_CHECKING:
     from paretostream.model.model import Model

@@ -79,7 +79,10 @@ class TrainerConfig:
     """None suits the interval to the checkpoint's size."""
 
     def __post_init__(self) -> None:
-        source = self.options.source
+        self.check_topics(self.options.source)
+
+    def check_topics(self, source: Source) -> None:
+        """Nothing is written to a topic that is read."""
         read = {source.topic, held_out_topic(source.rows_topic), source.label_topic}
         if source.topic is not None and source.topic == source.label_topic:
             raise UserError("--label-topic must differ from --topic")

@@ -14,7 +14,7 @@ from paretostream.records.cells import MISSING_BITS, bits_of
 from paretostream.records.limits import MAX_CLASSES
 from paretostream.records.schema import Schema
 from paretostream.records.taps import Taps
-from paretostream.trainer.state import Arrays, HeldOutState
+from paretostream.trainer.checkpoints.state import Arrays, HeldOutState
 
 MAX_ROWS_PER_CLASS = 20_000
 MAX_CELLS = 1 << 21

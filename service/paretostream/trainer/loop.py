@@ -13,16 +13,16 @@ import msgspec
 from paretostream.log.base import Log
 from paretostream.sbb.settings import Settings
 from paretostream.trainer.channel import Renewal, Update
-from paretostream.trainer.checkpointer import Checkpointer
+from paretostream.trainer.checkpoints.checkpointer import Checkpointer
+from paretostream.trainer.checkpoints.reconcile import reconcile
+from paretostream.trainer.checkpoints.state import State
+from paretostream.trainer.checkpoints.store import CheckpointStore
 from paretostream.trainer.config import TrainerConfig
-from paretostream.trainer.intake import Intake
-from paretostream.trainer.reconcile import reconcile
-from paretostream.trainer.state import State
-from paretostream.trainer.store import CheckpointStore
+from paretostream.trainer.reading.intake import Intake
 
 if TYPE_CHECKING:
-    from paretostream.trainer.publisher import Publisher
-    from paretostream.trainer.reporter import Reporter
+    from paretostream.trainer.reporting.publisher import Publisher
+    from paretostream.trainer.reporting.reporter import Reporter
     from paretostream.trainer.trainer import Trainer
 
 _SHORTEST_NAP, _LONGEST_NAP = 0.002, 0.05
@@ -39,7 +39,7 @@ def run(config: TrainerConfig, send: Callable[[Update | Renewal], None], may_ren
         send(_opening_update(state, intake))
 
         # Loading numba takes a second, and compiling a minute. The parent is serving meanwhile.
-        from paretostream.trainer.reporter import Reporter
+        from paretostream.trainer.reporting.reporter import Reporter
         from paretostream.trainer.trainer import Trainer
 
         # A new process would find a later `latest`.
@@ -89,7 +89,9 @@ def _compile(settings: Settings) -> bool:
 def _publishing(log: Log, config: TrainerConfig) -> AbstractContextManager["Publisher | None"]:
     if config.models_topic is None:
         return nullcontext()
-    from paretostream.trainer.publisher import Publisher  # The embedded log does without Kafka.
+    from paretostream.trainer.reporting.publisher import (
+        Publisher,  # The embedded log does without Kafka.
+    )
 
     return closing(Publisher(log, config.models_topic))
 

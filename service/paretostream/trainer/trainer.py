@@ -9,11 +9,11 @@ from paretostream.records.batch import Batch
 from paretostream.records.limits import MAX_CLASSES
 from paretostream.sbb.learner import Learner, Refusal
 from paretostream.sbb.snapshot import Snapshot
+from paretostream.trainer.checkpoints.state import Checkpoint, State
 from paretostream.trainer.held_out import HeldOut
-from paretostream.trainer.intake import Intake
-from paretostream.trainer.lesson import Lesson
-from paretostream.trainer.quality import RecentRows
-from paretostream.trainer.state import Checkpoint, State
+from paretostream.trainer.reading.intake import Intake
+from paretostream.trainer.reading.lesson import Lesson
+from paretostream.trainer.reporting.quality import RecentRows
 
 _STEP_SECONDS = 0.1
 _MAX_STEP_GENERATIONS = 512

@@ -13,7 +13,7 @@ from paretostream.api.responses import json_response
 from paretostream.log.address import EMBEDDED_LABEL_TOPIC, EMBEDDED_TOPIC, held_out_topic
 from paretostream.log.base import Mark, Writer
 from paretostream.records.messages import Record
-from paretostream.trainer.source import ChampionSource
+from paretostream.serving.source import ChampionSource
 
 TEST_TOPIC = held_out_topic(EMBEDDED_TOPIC)
 LABELLED_RECORD = openapi.SHUTTLE_RECORD | {"class": 4}

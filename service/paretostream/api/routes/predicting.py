@@ -42,7 +42,9 @@ EXAMPLE = {
 def predict_endpoint(predictor: Predictor, bodies: Bodies) -> Endpoint:
     def answer(explain: bool, body: bytes) -> Response:
         model = predictor.champion()
-        from paretostream.model.writing import json_items  # It loads numba, as the model has.
+        from paretostream.model.answers.writing import (
+            json_items,  # It loads numba, as the model has.
+        )
 
         batches = [predictor.read(model, parsed) for parsed in read_slices(body)]
         rows, at_once = sum(map(len, batches)), SCORES_AT_ONCE // len(model.classes)

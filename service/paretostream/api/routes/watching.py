@@ -12,9 +12,9 @@ from paretostream.api.metrics import Metrics
 from paretostream.api.predictor import Predictor
 from paretostream.api.responses import JSON, json_response
 from paretostream.api.status import Status
-from paretostream.model.explain import Description, as_text, describe
-from paretostream.trainer.report import HistoryRow
-from paretostream.trainer.source import ChampionSource
+from paretostream.model.explain.description import Description, as_text, describe
+from paretostream.serving.source import ChampionSource
+from paretostream.trainer.reporting.report import HistoryRow
 
 
 class CsvResponse(Response):

@@ -13,7 +13,7 @@ from paretostream.errors import UserError
 from paretostream.experiments.plan import Plan, chosen
 from paretostream.model.evaluation import evaluate
 from paretostream.records.batch import Batch, concatenate
-from paretostream.records.files import read_batches
+from paretostream.records.files.reading import read_batches
 from paretostream.records.schema import Schema
 from paretostream.records.shuffle import permutation
 from paretostream.sbb.learner import Learner, compile_kernels

@@ -18,7 +18,7 @@ from paretostream.pagegp.spool import Spool, spooled
 from paretostream.pagegp.training import compile_kernels, train_spooled
 from paretostream.records.batch import Batch
 from paretostream.records.cells import MISSING_BITS, bits_of
-from paretostream.records.files import read_batches
+from paretostream.records.files.reading import read_batches
 from paretostream.records.schema import Schema
 from paretostream.records.taps import Taps
 from paretostream_producer.datasets import locate

@@ -5,12 +5,12 @@ import inspect
 from collections.abc import Iterable
 from types import ModuleType
 
-from paretostream.model.bidders import Bidder, bidders
 from paretostream.model.export import points, reading, registers, rounding
-from paretostream.model.expression import Read, reads
-from paretostream.model.formula import CHOICE, Notation, Text, exact, minus, short
 from paretostream.model.model import Model
-from paretostream.model.scorecard import Term, scorecard
+from paretostream.model.symbolic.bidders import Bidder, bidders
+from paretostream.model.symbolic.expression import Read, reads
+from paretostream.model.symbolic.formula import CHOICE, Notation, Text, exact, minus, short
+from paretostream.model.symbolic.scorecard import Term, scorecard
 from paretostream.programs.instructions import SOURCE_FORMULAS, Source
 from paretostream.records.roles import is_categorical
 

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from paretostream.model.bidders import Bidder, bidders
 from paretostream.model.export.sql_fields import Field
 from paretostream.model.export.sql_steps import Steps
 from paretostream.model.export.sql_text import Aliases, identifier, number, select, text
-from paretostream.model.expression import Read, reads
-from paretostream.model.formula import minus, short
 from paretostream.model.model import Model
-from paretostream.model.scorecard import Term, scorecard
+from paretostream.model.symbolic.bidders import Bidder, bidders
+from paretostream.model.symbolic.expression import Read, reads
+from paretostream.model.symbolic.formula import minus, short
+from paretostream.model.symbolic.scorecard import Term, scorecard
 from paretostream.programs.instructions import Source
 from paretostream.records.batch import Label, class_key
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from unicodedata import normalize
 
 from paretostream.model.export.sql_text import Aliases, double, identifier, number, text
-from paretostream.model.expression import Read
-from paretostream.model.formula import ATOM, SUM, Text, minus
 from paretostream.model.model import Model
+from paretostream.model.symbolic.expression import Read
+from paretostream.model.symbolic.formula import ATOM, SUM, Text, minus
 from paretostream.programs.instructions import SOURCE_FORMULAS, Source
 from paretostream.records.limits import MAX_CATEGORY_CHARS
 from paretostream.records.roles import is_categorical

@@ -8,7 +8,15 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from paretostream.model.export.sql_fields import Field
 from paretostream.model.export.sql_text import Aliases, double, number
-from paretostream.model.expression import BySign, Expression, Read, Scaled, Step, in_order, parts
+from paretostream.model.symbolic.expression import (
+    BySign,
+    Expression,
+    Read,
+    Scaled,
+    Step,
+    in_order,
+    parts,
+)
 from paretostream.programs.instructions import COS_LIMIT, OP_FORMULAS, SMALLEST, Op, Source
 
 INFINITY = 1e100

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import count
 
 from paretostream.errors import UserError
-from paretostream.model.formula import exact
+from paretostream.model.symbolic.formula import exact
 from paretostream.records.display import printable
 
 MAX_DECIMAL_CHARS = 15

@@ -1,0 +1,1 @@
+"""Answering users' records: rows from JSON, and predictions as JSON or CSV."""

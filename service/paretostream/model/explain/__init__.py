@@ -1,0 +1,1 @@
+"""A model, and each of its answers, as a person reads them."""

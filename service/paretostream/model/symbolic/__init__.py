@@ -1,0 +1,1 @@
+"""Programs as expressions, which explanations and exports are written from."""

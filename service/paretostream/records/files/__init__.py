@@ -1,0 +1,1 @@
+"""CSV, JSON lines and Parquet files. `reading` is the way in."""

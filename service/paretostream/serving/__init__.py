@@ -1,0 +1,1 @@
+"""Where a process that answers gets its champions, and the scoring worker."""

@@ -1,0 +1,1 @@
+"""Saving and resuming: `checkpointer` says when, `store` where, `checkpoint` in which bytes."""

@@ -1,0 +1,1 @@
+"""What the trainer tells the API process and the models topic."""
