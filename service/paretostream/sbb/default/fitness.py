@@ -39,10 +39,8 @@ def update_odds(state: DefaultState, label: int, slot: int, start: int, stop: in
 @helper
 def measure_symbiont(state: DefaultState, label: int, slot: int) -> None:
     symbiont = state.population.symbionts[label, slot]
-    code, terms = (
-        state.population.code[label][slot][: symbiont["length"]],
-        state.scratch.lesson.terms,
-    )
+    code = state.population.code[label][slot][: symbiont["length"]]
+    terms = state.scratch.lesson.terms
     symbiont["size"] = symbiont["weight"] = 0
     for term in range(1, read_terms(code, state.spreads, terms)):
         size, stiffness = price(terms.factors[term][: terms.sizes[term]], state.spreads)

@@ -58,11 +58,10 @@ def _choose_class(state: DefaultState) -> tuple[int, int]:
             promise += standing["promise"] + IDLE_PROMISE
             if uniform(rng) * promise < standing["promise"] + IDLE_PROMISE:
                 chosen = label
-            size = population.symbionts[label, population.members[population.ranking[0], label]][
-                "size"
-            ]
-            if size + 1 / (2 + standing["points"]) > lead:
-                leader, lead = label, size + 1 / (2 + standing["points"])
+            member = population.members[population.ranking[0], label]
+            claim = population.symbionts[label, member]["size"] + 1 / (2 + standing["points"])
+            if claim > lead:
+                leader, lead = label, claim
     # Between two classes only the difference counts, so one program can say it all.
     return (leader if classes == 2 else chosen), classes
 
