@@ -24,8 +24,8 @@ import pyarrow.parquet
 
 from benchmarks import usage
 from benchmarks.speed.row import Row
-from paretostream.cli import YOUNG_OBJECTS
 from paretostream.cli.predict import predict
+from paretostream.records.limits import YOUNG_OBJECTS
 from paretostream.sbb.learner import compile_kernels
 
 START_UP_SECONDS = 3

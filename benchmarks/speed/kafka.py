@@ -3,7 +3,8 @@
 Both sides read the same full topic of librdkafka's mock broker with kafka-python. Our process is
 started, then frozen while the topic is filled, so that neither start-up nor producing is timed. Its
 progress is the rows that /status counts, or those behind the group's committed offsets. A peer's
-clock starts at its first message. Either side stops at the last row, or after MOST_SECONDS.
+clock starts at its first message, and stops at the last row or after PEER_SECONDS. Ours always runs
+to the last row, since /status may be two seconds old until then.
 """
 
 import json
@@ -30,7 +31,7 @@ from paretostream_producer.replay import Replay
 from tests.support.kafka import MockBroker, wait_until
 from tests.support.service import Service
 
-MOST_SECONDS = 4
+PEER_SECONDS = 4
 # The mock keeps about 5 MB of each partition.
 PARTITIONS = 8
 BATCHED = 500
@@ -81,8 +82,8 @@ def rate(pid: int, fill: Callable[[], None], progress: Callable[[], int], rows: 
     fill()
     os.killpg(pid, signal.SIGCONT)
     start = time.perf_counter()
-    wait_until(lambda: progress() >= rows or time.perf_counter() - start > MOST_SECONDS)
-    return min(progress(), rows) / (time.perf_counter() - start)
+    wait_until(lambda: progress() >= rows)
+    return rows / (time.perf_counter() - start)
 
 
 def train(broker: MockBroker, topic: str, models: str, case: Case, state: Path) -> tuple:
@@ -158,6 +159,6 @@ def consume(broker: MockBroker, topic: str, case: Case, take: Callable[[bytes], 
             take(message.value)
             rows += case.rows_a_message
             seconds = time.perf_counter() - start
-            if rows >= case.rows or seconds > MOST_SECONDS:
+            if rows >= case.rows or seconds > PEER_SECONDS:
                 break
     return rows / seconds

@@ -18,9 +18,7 @@ from paretostream.cli.serve import serve
 from paretostream.cli.train import train
 from paretostream.errors import UserError
 from paretostream.records.display import printable
-
-YOUNG_OBJECTS = 50_000
-"""More than a batch of parsed records, which are freed without the collector ever walking them."""
+from paretostream.records.limits import YOUNG_OBJECTS
 
 app = typer.Typer(
     help="Learn rare classes from a stream, and serve a model that a person can read.",

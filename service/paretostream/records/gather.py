@@ -5,6 +5,8 @@ is raised instead, and `flatten` then says which one.
 """
 
 from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import chain, repeat
 from operator import itemgetter
 from types import NoneType
@@ -21,7 +23,7 @@ from paretostream.records.schema import Schema
 from paretostream.records.values import NotFlat, Texts, pack_cells
 
 _SLICE_VALUES = 1 << 13
-"""Records are walked once for each field, so they are taken in slices that stay in the cache."""
+"""Records are taken in slices, whose values stay in the cache from one pass to the next."""
 _NESTED = frozenset({dict, list})
 
 
@@ -95,14 +97,23 @@ class _Columns:
         step = max(64, _SLICE_VALUES // len(objects[0] or " ")) if objects else 1
         for start in range(0, len(objects), step):
             some = objects[start : start + step]
-            for key, (pieces, typed) in list(columns.items()):
+            keys = list(columns)
+            for key, values in zip(keys, _columns(some, keys), strict=True):
+                pieces, typed = columns[key]
                 try:
-                    categorical = key in layout.categorical
-                    pieces.append(pack_cells(_column(some, key), self._texts, categorical, typed))
+                    pieces.append(pack_cells(values, self._texts, key in layout.categorical, typed))
                 except NotFlat:
                     del columns[key]
         self.packed.update({prefix + key: pieces for key, (pieces, _) in columns.items()})
         return [key for key in layout.fields if key not in columns]
+
+
+def _columns(records: list[Record], keys: list[str]) -> Iterable[Sequence[Any]]:
+    """Where every record has every key, one call a record fetches them all."""
+    if len(keys) > 1:
+        with suppress(KeyError):
+            return zip(*map(itemgetter(*keys), records), strict=True)
+    return map(_column, repeat(records), keys)
 
 
 def _column(records: list[Record], key: str) -> list[Any]:

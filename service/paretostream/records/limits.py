@@ -19,6 +19,8 @@ MAX_SPARSE_CELLS = 1 << 23
 MAX_TAPS = 64
 MAX_TAP_ROWS = 10_000
 """How far back the oldest tap may reach."""
+YOUNG_OBJECTS = 50_000
+"""More than a batch of parsed records, which are freed without the collector ever walking them."""
 
 TOO_MANY_CLASSES = (
     f"more than {MAX_CLASSES} distinct labels: --label probably names an id, a measurement or "

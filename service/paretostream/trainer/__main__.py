@@ -1,5 +1,6 @@
 """The trainer process. Its standard input is a socket to the Supervisor."""
 
+import gc
 import logging
 import os
 import signal
@@ -10,6 +11,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from paretostream.errors import UserError
+from paretostream.records.limits import YOUNG_OBJECTS
 from paretostream.trainer.channel import FIRST, Failure
 from paretostream.trainer.loop import run
 from paretostream.trainer.process import prepare_process
@@ -25,6 +27,7 @@ def main() -> int:
     # Checkpoints, waiting events and dead letters all hold users' records.
     os.umask(0o077)
     prepare_process()
+    gc.set_threshold(YOUNG_OBJECTS)
     parent = Connection(os.dup(sys.stdin.fileno()))
     config = parent.recv()
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()

@@ -6,7 +6,7 @@ from functools import partial
 
 import msgspec
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import StreamingResponse
+from starlette.responses import Content, StreamingResponse
 
 from paretostream.api import openapi
 from paretostream.api.bodies import Bodies
@@ -64,12 +64,12 @@ def predict_endpoint(predictor: Predictor, bodies: Bodies) -> Endpoint:
     return predict
 
 
-async def _in_chunks(parts: Iterator[memoryview], version: str) -> AsyncIterator[bytes]:
+async def _in_chunks(parts: Iterator[memoryview], version: str) -> AsyncIterator[Content]:
     """Answers can be many times the size of their records, so they are made as they are sent."""
     yield OPENING + next(parts)[1:]
     for part in parts:
         await asyncio.sleep(0)  # Other requests get their turn.
-        yield bytes(part)
+        yield part
     yield _closing(version)
 
 
