@@ -1,7 +1,7 @@
 """POST /predict under wrk, beside a FastAPI route that only parses the body, and beside MLServer.
 
 Every server is one process on uvloop and httptools. Ours and the peer take turns, and each keeps
-its best round.
+its best round. A p99 is the median of several rounds, since one stall of the machine moves it.
 """
 
 import json
@@ -19,7 +19,7 @@ from benchmarks.speed import http_servers as servers
 from benchmarks.speed.row import Row
 from tests.support.kafka import wait_until
 
-ROUNDS = 2
+ROUNDS, LATENCY_ROUNDS = 2, 5
 TRAINING_ROWS = 5000
 # A second holds too few large requests to count them.
 SECONDS_BY_BATCH_ROWS = {100: 1, 10_000: 2}
@@ -114,12 +114,16 @@ def while_training(folder: Path) -> Row:
         def status() -> dict:
             return client.get("/status").json()
 
+        def p99() -> float:
+            rounds = [wrk(f"{server.url}/predict", records[0], 1) for _ in range(LATENCY_ROUNDS)]
+            return float(np.median([load.p99_microseconds for load in rounds]))
+
         client.post("/learn", content=body).raise_for_status()
         wait_until(lambda: status()["rows_learned"] == TRAINING_ROWS, servers.START_SECONDS)
-        idle = wrk(f"{server.url}/predict", records[0], 1, seconds=4).p99_microseconds
+        idle = p99()
         for _ in range(BACKLOG_BODIES):
             client.post("/learn", content=body).raise_for_status()
-        busy = wrk(f"{server.url}/predict", records[0], 1, seconds=4).p99_microseconds
+        busy = p99()
         if not TRAINING_ROWS < status()["rows_learned"] < BACKLOG_BODIES * TRAINING_ROWS:
             raise RuntimeError("the trainer was not at work throughout")
         case = f"p99 of {busy:.0f} µs, and {idle:.0f} µs when idle"
