@@ -38,7 +38,7 @@ def run(config: TrainerConfig, send: Callable[[Update | Renewal], None], may_ren
         checkpointer.save_origin()
         send(_opening_update(state, intake))
 
-        # Loading numba takes a second, and compiling half a minute. The parent is serving meanwhile.
+        # Loading numba takes a second, and compiling half a minute. The parent serves meanwhile.
         from paretostream.trainer.reporting.reporter import Reporter
         from paretostream.trainer.trainer import Trainer
 
