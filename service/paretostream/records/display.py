@@ -24,10 +24,14 @@ def warn(message: str) -> None:
     print(f"warning: {printable(message)}", file=sys.stderr)
 
 
+def spelled(label: Label) -> str:
+    """A predicted label as text. Unlike a class's name, it keeps the point of `1.0`."""
+    return repr(label) if isinstance(label, float) else label_text(label)
+
+
 def csv_cell(label: Label) -> str:
     """A label or name as it goes between commas: quoted as needed, and never a formula."""
-    text = repr(label) if isinstance(label, float) else label_text(label)
-    text = "\n".join(map(printable, text.split("\n")))
+    text = "\n".join(map(printable, spelled(label).split("\n")))
     if text.lstrip().startswith(_FORMULA_STARTS) and not _HARMLESS.fullmatch(text):
         text = f"'{text}"
     # A spreadsheet may split on semicolons too.

@@ -98,7 +98,7 @@ class _Columns:
         for start in range(0, len(objects), step):
             some = objects[start : start + step]
             keys = list(columns)
-            for key, values in zip(keys, _columns(some, keys), strict=True):
+            for key, values in zip(keys, _transposed(some, keys), strict=True):
                 pieces, typed = columns[key]
                 try:
                     pieces.append(pack_cells(values, self._texts, key in layout.categorical, typed))
@@ -108,7 +108,7 @@ class _Columns:
         return [key for key in layout.fields if key not in columns]
 
 
-def _columns(records: list[Record], keys: list[str]) -> Iterable[Sequence[Any]]:
+def _transposed(records: list[Record], keys: list[str]) -> Iterable[Sequence[Any]]:
     """Where every record has every key, one call a record fetches them all."""
     if len(keys) > 1:
         with suppress(KeyError):

@@ -89,9 +89,8 @@ def _compile(settings: Settings) -> bool:
 def _publishing(log: Log, config: TrainerConfig) -> AbstractContextManager["Publisher | None"]:
     if config.models_topic is None:
         return nullcontext()
-    from paretostream.trainer.reporting.publisher import (
-        Publisher,  # The embedded log does without Kafka.
-    )
+    # The embedded log does without Kafka.
+    from paretostream.trainer.reporting.publisher import Publisher
 
     return closing(Publisher(log, config.models_topic))
 

@@ -42,9 +42,8 @@ EXAMPLE = {
 def predict_endpoint(predictor: Predictor, bodies: Bodies) -> Endpoint:
     def answer(explain: bool, body: bytes) -> Response:
         model = predictor.champion()
-        from paretostream.model.answers.writing import (
-            json_items,  # It loads numba, as the model has.
-        )
+        # This loads numba, which the server does without until it has a model.
+        from paretostream.model.answers.writing import json_items
 
         batches = [predictor.read(model, parsed) for parsed in read_slices(body)]
         rows, at_once = sum(map(len, batches)), SCORES_AT_ONCE // len(model.classes)

@@ -7,7 +7,7 @@ from paretostream.log.kafka.clients import Client
 
 _CHUNK_BYTES = 2 << 20
 _CHUNK_MESSAGES = 5_000
-# The client's records must die before the garbage collector has counted 700 and scans them.
+# The client's records must die young, or the garbage collector scans them.
 _POLL_MESSAGES = 500
 _GATHER_SECONDS = 0.1
 

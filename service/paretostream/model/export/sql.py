@@ -12,7 +12,8 @@ from paretostream.model.symbolic.expression import Read, reads
 from paretostream.model.symbolic.formula import minus, short
 from paretostream.model.symbolic.scorecard import Term, scorecard
 from paretostream.programs.instructions import Source
-from paretostream.records.batch import Label, class_key
+from paretostream.records.batch import class_key
+from paretostream.records.display import spelled
 
 MAX_NESTED = 48
 """PostgreSQL's time to plan grows with the cube of the layers that it nests. Materializing one
@@ -117,14 +118,10 @@ def _sum(terms: list[Term], fields: Mapping[str, Field]) -> str:
     return "\n      ".join(lines).removeprefix("+ ")
 
 
-def _spelled(label: Label) -> str:
-    return class_key(label) if isinstance(label, bool) else str(label)
-
-
 def _winner(model: Model, names: Mapping[Bidder, str]) -> str:
     offers = [(b.label, minus(n, -model.offsets[b.label], number).text) for b, n in names.items()]
     whole = all(type(label) is int and abs(label) < 2**63 for label in model.classes)
-    labels = [str(label) if whole else text(_spelled(label)) for label in model.classes]
+    labels = [str(label) if whole else text(spelled(label)) for label in model.classes]
     cases = []
     for place, (label, offer) in enumerate(offers):
         # Earlier offers have lost to a later one by now.

@@ -2,12 +2,12 @@
 
 import logging
 
-from paretostream.records.inspection.leaks import MIN_CLASS_ROWS, find_leaks
+from paretostream.records.inspection.leaks import MIN_CLASS_ROWS, PATIENT_ROWS, find_leaks
 from paretostream.sbb.learner import Learner
 
 logger = logging.getLogger(__name__)
 
-TWO_CLASS_ROWS, MANY_CLASS_ROWS, PATIENT_ROWS = 500, 2000, 10_000
+TWO_CLASS_ROWS, MANY_CLASS_ROWS = 500, 2000
 _MAX_ROWS_BETWEEN = 1_000_000
 _SHOWN = 10
 
