@@ -49,8 +49,8 @@ def test_triton_client_gets_what_predict_gives(triton, client, source, binary, d
     assert result.as_numpy("label").tolist() == ["fraud", "fraud", "ok"]
     assert result.as_numpy("classes").tolist() == list(expected[0]["scores"])
     for name in ("scores", "probabilities"):
-        shares = [list(row[name].values()) for row in expected]
-        np.testing.assert_allclose(result.as_numpy(name), shares, rtol=5e-9)
+        rounded = [[float(f"{share:.9g}") for share in row] for row in result.as_numpy(name)]
+        assert rounded == [list(row[name].values()) for row in expected]
     assert result.get_response()["id"] == "r1"
     assert result.get_response()["model_version"] == source.model.version
 

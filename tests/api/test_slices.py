@@ -46,7 +46,7 @@ def test_bad_record_late_in_a_large_body_is_named_by_its_place(client):
 
 
 def test_records_and_answers_of_a_large_request_are_never_all_in_memory(client, source):
-    source.model = fraud_model(tuple(f"class {n}" for n in range(8)))
+    source.model = fraud_model(tuple(f"class {n}" for n in range(9)))
     body = json.dumps([{"amount": 500}] * 60_000).encode()
     client.post("/predict", json=[{"amount": 500}] * 1000)
     tracemalloc.start()
@@ -57,5 +57,5 @@ def test_records_and_answers_of_a_large_request_are_never_all_in_memory(client, 
     finally:
         tracemalloc.stop()
 
-    assert received > 20 * len(body)
+    assert received > 25 * len(body)
     assert peak < 6 * len(body)
